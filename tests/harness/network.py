@@ -38,12 +38,12 @@ class Relay:
         for route in self._routes:
             route.is_clear.clear()
 
-    def heal(self, chance: random.Random) -> None:
-        """New connections work at once. Of the old, half deliver late what they hold, as TCP would
-        on retransmitting, and half stay dead, as behind a firewall that has forgotten them."""
+    def heal(self, chance: random.Random, late_share: float = 0.5) -> None:
+        """New connections work at once. Of the old, some deliver late what they hold, as TCP would
+        on retransmitting, and some stay dead, as behind a firewall that has forgotten them."""
         self._is_dropping, loop = False, asyncio.get_running_loop()
         for route in self._routes:
-            if chance.random() < 0.5:
+            if chance.random() < late_share:
                 loop.call_later(chance.uniform(0, RETRANSMIT_SECONDS), route.is_clear.set)
             else:
                 loop.call_later(FORGET_SECONDS, route.task.cancel)

@@ -20,6 +20,7 @@ from tests.harness.rig import NEWSCAST, read_words
 TICK_SECONDS = 0.5
 WORDS_A_LINE = 8
 CHANNELS_A_PARTITION = 3
+LONE_SHARE = 0.4  # of pauses, after which one message comes and then another pause
 SIGNALS = ("story_start", "break_start", "break_end")
 
 _Script = Iterator[bytes | None]  # what a channel sends at each tick
@@ -110,8 +111,9 @@ def _steady(lines: Iterator[dict[str, Any]]) -> _Script:
 
 
 def _unruly(lines: Iterator[dict[str, Any]], chance: random.Random, settings: Settings) -> _Script:
-    paused = 0.0  # the feed's clock runs on through a pause, as that of captions does
-    for line in lines:
+    """In some pauses the feed's clock runs on, as that of captions does, and in some it stands."""
+    paused, is_lone = 0.0, False
+    for number, line in enumerate(lines):
         line |= {"start": line["start"] + paused, "end": line["end"] + paused}
         roll = chance.random()
         if roll < 0.01:
@@ -121,9 +123,11 @@ def _unruly(lines: Iterator[dict[str, Any]], chance: random.Random, settings: Se
         message = json.dumps(line).encode()
         yield message
         roll = chance.random()
-        if roll < 0.015:
+        # In a log, a pause after a channel's very first message looks like a wrong timestamp.
+        if is_lone or (number and roll < 0.015):
+            is_lone = not is_lone and chance.random() < LONE_SHARE
             pause = chance.choice([settings.silence_timeout, settings.channel_expiry]) + 2
-            paused += pause
+            paused += chance.choice([0, pause])
             yield from [None] * round(pause / TICK_SECONDS)
         elif roll < 0.08:
             yield chance.choice([message, message[:-9], b'{"text": ""}', b"\xff\xfe"])

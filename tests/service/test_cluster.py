@@ -4,22 +4,25 @@ import asyncio
 import contextlib
 import dataclasses
 import os
+import random
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from aiokafka.admin import NewTopic
 
+from stream_seg.service.kafka import clients, links, worker
 from stream_seg.service.kafka.clients import Connection
-from stream_seg.service.kafka.cluster import DISTURBED_SECONDS, Cluster
+from stream_seg.service.kafka.cluster import Cluster
 from stream_seg.service.kafka.replay import replay
 from stream_seg.service.kafka.topics import prepare_topics
 from stream_seg.text.message import Message
 from stream_seg.text.piece import Piece
+from tests.harness import network
+from tests.harness.cluster import relayed_brokers
 from tests.harness.fixtures import require
-from tests.harness.rig import fresh_settings, running_broker, until
+from tests.harness.rig import fresh_settings, until
 from tests.service.support import LINES, decided, send, working
 from tests.service.test_topics import config_of, words
 
@@ -32,7 +35,7 @@ create.topic.policy.class.name=ManagedPolicy
 
 
 @pytest.fixture(scope="module")
-def cluster(broker, tmp_path_factory):
+def relayed(broker, tmp_path_factory):
     """`broker` is here to fetch Kafka, which the policy is compiled against."""
     require("javac")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -41,8 +44,13 @@ def cluster(broker, tmp_path_factory):
     subprocess.run(["javac", "-cp", jar, "-d", classes, source], check=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLASSPATH", str(classes))
-        with running_broker(properties=PROPERTIES, brokers=3) as running:
+        with relayed_brokers(PROPERTIES) as running:
             yield running
+
+
+@pytest.fixture
+def cluster(relayed):
+    return relayed[0]
 
 
 async def create(cluster, name, replicas, config=None):
@@ -66,6 +74,22 @@ def frozen(node):
         node.send_signal(signal.SIGCONT)
 
 
+@contextlib.asynccontextmanager
+async def probing(cluster):
+    """Yields the probe once it finds three brokers well."""
+    view = Cluster(cluster.connection, [])
+
+    async def is_calm():
+        return len((await view.refresh()).brokers) == 3 and not view.probe.is_disturbed()
+
+    with contextlib.closing(view):
+        async with asyncio.TaskGroup() as tasks:
+            watch = tasks.create_task(view.probe.run())
+            await until(is_calm, "three brokers")
+            yield view.probe
+            watch.cancel()
+
+
 @pytest.mark.parametrize(("chosen", "replicas", "in_sync"), [(0, 3, "2"), (2, 2, "1")])
 async def test_topics_are_as_safe_as_the_input_unless_told(cluster, chosen, replicas, in_sync):
     settings = await with_input(cluster, replication_factor=chosen)
@@ -83,6 +107,38 @@ async def test_tuning_that_the_cluster_refuses_is_done_without(cluster, prefix, 
     await prepare_topics(cluster.connection, settings)
     found = await config_of(cluster, settings.state_topic)
     assert (found["cleanup.policy"], int(found["segment.bytes"])) == ("compact", segment_mib << 20)
+
+
+async def test_no_timeout_is_needed_to_replace_what_a_black_hole_has_left_dead(
+    relayed, monkeypatch
+):
+    """A hung commit, fetch and group member, none of which would give up during the test."""
+    cluster, fronts = relayed
+    for module, name in [
+        (clients, "REQUEST_SECONDS"),
+        (links, "PATIENCE_SECONDS"),
+        (worker, "REQUEST_SECONDS"),
+        (network, "FORGET_SECONDS"),
+    ]:
+        monkeypatch.setattr(module, name, 600)
+    settings = await with_input(cluster, session_timeout=3)
+    await send(cluster, settings, b"a", LINES[:100])
+    behind_relays = Connection(bootstrap_servers=f"127.0.0.1:{fronts[0]}")
+    async with contextlib.AsyncExitStack() as stack:
+        relays = [await stack.enter_async_context(network.Relay(p, p + 1)) for p in fronts]
+        metric = await stack.enter_async_context(working(cluster, settings, behind_relays))
+        await cluster.catch_up(settings)
+        assignments = metric("rebalances_total")
+        for relay in relays:
+            relay.drop()
+        await until(lambda: not metric("ready"), "the worker to notice")
+        await send(cluster, settings, b"a", LINES[100:])
+        for relay in relays:
+            relay.heal(random.Random(0), late_share=0)
+        await cluster.catch_up(settings)
+        await until(lambda: metric("rebalances_total") > assignments, "a new member to join")
+        await until(lambda: metric("ready"), "readiness")
+    assert await words(cluster, settings) == decided()
 
 
 async def test_work_goes_on_while_the_only_bootstrap_server_and_leader_is_frozen(cluster):
@@ -116,16 +172,10 @@ async def test_readiness_and_lag_show_a_commit_that_hangs(cluster):
     settings = await with_input(cluster)
     await create(cluster, settings.output_topic, [3])
     await send(cluster, settings, b"a", LINES[:1])
-    view = Cluster(cluster.connection, [])
-
-    async def holds_the_timers():
-        return await view.refresh() and view.is_disturbed()
-
-    async with working(cluster, settings) as metric:
+    async with working(cluster, settings) as metric, probing(cluster) as probe:
         await until(lambda: metric("ready"), "readiness")
         with frozen(cluster.nodes[2]):  # and with it the output's only replica
-            with contextlib.closing(view):
-                await until(holds_the_timers, "the frozen broker to be noticed")
+            await until(probe.is_disturbed, "the frozen broker to be noticed")
             async with cluster.connection.producer() as producer:
                 sent = [await producer.send(settings.input_topic, v, b"a") for v in LINES[1:]]
                 await asyncio.gather(*sent)
@@ -141,22 +191,8 @@ async def test_readiness_and_lag_show_a_commit_that_hangs(cluster):
 
 async def test_time_stands_still_for_as_long_as_two_of_three_brokers_are_down(cluster):
     """The one that is left goes on answering, while a producer may wait for the other two."""
-    view = Cluster(cluster.connection, [])
-
-    async def refresh_for(seconds):
-        ends = time.monotonic() + seconds
-        while time.monotonic() < ends:
-            await view.refresh()
-            await asyncio.sleep(0.1)
-
-    async def is_calm():
-        return len((await view.refresh()).brokers) == 3 and not view.is_disturbed()
-
-    with contextlib.closing(view):
-        while not await is_calm():
-            await asyncio.sleep(0.1)
+    async with probing(cluster) as probe:
         with frozen(cluster.nodes[0]), frozen(cluster.nodes[1]):
-            await refresh_for(DISTURBED_SECONDS + 5)
-            assert view.is_disturbed()
-        while not await is_calm():
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(links.DISTURBED_SECONDS + 5)
+            assert probe.is_disturbed()
+        await until(lambda: not probe.is_disturbed(), "the timers to run again")

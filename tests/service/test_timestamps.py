@@ -93,3 +93,12 @@ def test_a_wrong_timestamp_just_after_a_silence_causes_no_second_one():
         Desk().consume(log, 40).wait(3000).consume(log, 41).wait(0).consume(log).wait(15).commit()
     )
     assert len(silences(desk)) == 1
+
+
+def test_a_first_message_that_came_on_time_is_believed_by_the_next_worker(monkeypatch):
+    """No timer saw the pause after it, as no worker was running."""
+    log = records(*((b"a", LINES[at], TRUE[at] + 400 * (at > 0)) for at in range(COUNT)))
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: log[0].timestamp / 1000)
+        desk = Desk().consume(log, 1).commit()
+    assert silences(desk.restart().consume(log).commit()) == [count_words(PIECES[0].text)]

@@ -14,14 +14,14 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 from aiokafka import TopicPartition, errors
 
 from stream_seg.service.kafka.claims import CLAIMED, claim_key
-from stream_seg.service.kafka.clients import PATIENCE_SECONDS, REQUEST_SECONDS
+from stream_seg.service.kafka.clients import REQUEST_SECONDS
 from stream_seg.service.kafka.failures import refusals
 from stream_seg.service.processing import state
 from stream_seg.service.processing.checkpoint import Transaction
@@ -40,7 +40,10 @@ class _Record(NamedTuple):
 
 
 class Committer:
-    """`progress` is what the partition was restored from, and follows each commit."""
+    """`progress` is what the partition was restored from, and follows each commit.
+
+    `patience` gives the deadline for one.
+    """
 
     def __init__(
         self,
@@ -48,9 +51,10 @@ class Committer:
         settings: Settings,
         partition: int,
         progress: state.Progress,
+        patience: Callable[[], contextlib.AbstractAsyncContextManager[None]],
     ) -> None:
         self._producer, self._settings, self._partition = producer, settings, partition
-        self.progress = progress
+        self.progress, self._patience = progress, patience
         self._began: float | None = None
         self._may_have_repeated = False
 
@@ -72,7 +76,7 @@ class Committer:
         self._began = time.monotonic()
         with refusals(on_topics="Write"):
             try:
-                async with asyncio.timeout(PATIENCE_SECONDS):
+                async with self._patience():
                     await self._write(records, transaction.group_offset)
             except (AssertionError, errors.IllegalOperation) as error:
                 # How aiokafka reports that its background task has met an error.

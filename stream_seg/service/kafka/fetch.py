@@ -19,8 +19,9 @@ from aiokafka.protocol.fetch import FetchRequest
 
 from stream_seg.service.kafka.batches import Fetched, Record
 from stream_seg.service.kafka.clients import OUTAGES
-from stream_seg.service.kafka.cluster import Cluster, Link
+from stream_seg.service.kafka.cluster import Cluster
 from stream_seg.service.kafka.failures import not_allowed
+from stream_seg.service.kafka.links import Link
 from stream_seg.service.kafka.metadata import Address
 from stream_seg.service.processing.dead_letters import DeadLetter, RejectedError
 from stream_seg.service.settings import RefusalError
@@ -185,7 +186,7 @@ class Fetcher:
     async def run(self) -> None:
         """A broker that stops leading is left at once, even with a request hanging."""
         loops: dict[Address, asyncio.Task[None]] = {}
-        with self._cluster.listening(self._changed.set):
+        with self._cluster.on_change.including(self._changed.set):
             async with asyncio.TaskGroup() as tasks:
                 while True:
                     self._changed.clear()

@@ -7,6 +7,7 @@ import logging
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
 
 from aiokafka import TopicPartition
 
@@ -89,6 +90,7 @@ async def close_lost_partitions(session: Session) -> None:
 @contextlib.asynccontextmanager
 async def _taking(session: Session, number: int) -> AsyncIterator[tuple[Partition, Committer]]:
     context, settings = session.context, session.context.settings
+    patience = partial(session.cluster.probe.patience, time.monotonic())
     with refusals(on_topics="Read"):
         # Starting the producer fences the last task, and settles any transaction that it left.
         async with session.cluster.producer(
@@ -108,7 +110,7 @@ async def _taking(session: Session, number: int) -> AsyncIterator[tuple[Partitio
             )
             await on_engine(partition.store.restore, saved)
             del saved
-            yield partition, Committer(producer, settings, number, progress)
+            yield partition, Committer(producer, settings, number, progress, patience)
 
 
 class Task:
@@ -125,11 +127,8 @@ class Task:
         self._partition, self._reader, self._committer = partition, reader, committer
         self._checkpoint, self._status = partition.checkpoint, status
         context = session.context
-        self._ending, self._metrics, self._cluster = (
-            session.ending,
-            context.metrics,
-            session.cluster,
-        )
+        self._ending, self._metrics = session.ending, context.metrics
+        self._probe = session.cluster.probe
         max_delay = context.routes.default.tuning.max_delay or math.inf
         self._watermarks = WatermarkTracker(min(context.settings.silence_timeout, max_delay))
         self._pace = Pace(len(session.topics[context.settings.input_topic].partitions))
@@ -195,7 +194,7 @@ class Task:
             return None
         self._ticked_at = reader.end_asked
         self._status.note_end(reader.end, reader.end_asked, batch.position)
-        if self._cluster.is_disturbed():  # the log may stand still though producers are sending
+        if self._probe.is_disturbed():  # the log may stand still though producers are sending
             return None
         return self._watermarks.advance(reader.end_asked, time.time(), reader.end, batch.position)
 

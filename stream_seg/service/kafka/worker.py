@@ -8,8 +8,9 @@ import asyncio
 import contextlib
 import logging
 import re
+import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -17,17 +18,17 @@ from aiokafka import ConsumerRebalanceListener, TopicPartition
 from aiokafka.errors import InvalidSessionTimeoutError
 
 from stream_seg.service.kafka.claims import follow_claims
-from stream_seg.service.kafka.clients import OUTAGES, REQUEST_SECONDS, describe
+from stream_seg.service.kafka.clients import OUTAGES, REQUEST_SECONDS
 from stream_seg.service.kafka.cluster import REFRESH_SECONDS, Cluster
 from stream_seg.service.kafka.failures import refusals, retry, root_cause
 from stream_seg.service.kafka.fetch import Fetcher
-from stream_seg.service.kafka.metadata import Address
 from stream_seg.service.kafka.task import Context, Session, close_lost_partitions, run_task
 from stream_seg.service.kafka.topics import prepare_topics, wait_for_change, wait_for_return
 from stream_seg.service.monitoring.health import Health
 from stream_seg.service.settings import RefusalError
 
 HANDOVER_SECONDS = 2.5
+REJOIN_SECONDS = 3.0  # after a hang every worker joins again, and the first is given everything
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class Worker:
         self._context, self._health = context, health
         self._connection, self._settings = context.connection, context.settings
         self._cluster = Cluster(context.connection, context.settings.topics)
-        self._fetcher = Fetcher(self._cluster)
+        self._fetcher, self._probe = Fetcher(self._cluster), self._cluster.probe
         self._session: Session | None = None
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._is_expelled = False
@@ -61,11 +62,17 @@ class Worker:
     async def _work(self) -> None:
         await retry(self._cluster.refresh, "waiting for Kafka")
         async with asyncio.TaskGroup() as jobs:
+            jobs.create_task(self._probe.run())
+            jobs.create_task(self._probe.renewing(self._follow_cluster))
+            while not self._context.leaving.is_set():
+                await retry(self._run_session, "cannot prepare the topics")
+
+    async def _follow_cluster(self) -> None:
+        self._cluster.close()  # its connections may be from before a hang
+        async with asyncio.TaskGroup() as jobs:
             jobs.create_task(retry(self._keep_in_touch, "waiting for Kafka"))
             jobs.create_task(self._fetcher.run())
             jobs.create_task(self._watch_stalls())
-            while not self._context.leaving.is_set():
-                await retry(self._run_session, "cannot prepare the topics")
 
     async def _keep_in_touch(self) -> None:
         with self._health.reporting("kafka", "no broker answers") as is_well:
@@ -124,26 +131,31 @@ class Worker:
             await asyncio.wait(self._tasks.values(), timeout=HANDOVER_SECONDS)
 
     async def _belong(self, session: Session, tasks: asyncio.TaskGroup) -> None:
-        brokers = set(self._cluster.metadata.brokers.values())
+        """Each dead connection would cost the member a session, so after a hang it is replaced."""
         with (
             self._health.reporting("group", "it has not joined the consumer group") as is_well,
             refusals(on_topics="Read"),
         ):
-            async with self._member() as member:
-                assignment = _Assignment(member)
-                pattern = f"^{re.escape(self._settings.input_topic)}$"  # a name would create it
-                member.subscribe(pattern=pattern, listener=assignment)
-                while True:
-                    await self._poll(member)
-                    if assignment.partitions is not None and not session.ending.is_set():
-                        self._assign(assignment.partitions, session, tasks)
-                        assignment.partitions = None
-                        is_well(True)
-                    if self._is_expelled:
-                        self._assign(set(), session, tasks)
-                        raise ConnectionError("the group has gone on without this worker")
-                    known, brokers = brokers, set(self._cluster.metadata.brokers.values())
-                    await asyncio.gather(*map(self._check_not_hung, known - brokers))
+            await self._probe.renewing(partial(self._be_member, session, tasks, is_well))
+
+    async def _be_member(
+        self, session: Session, tasks: asyncio.TaskGroup, is_well: Callable[[bool], None]
+    ) -> None:
+        settled_at = self._probe.recovered_at + REJOIN_SECONDS
+        async with self._member() as member:
+            assignment = _Assignment(member)
+            pattern = f"^{re.escape(self._settings.input_topic)}$"  # a name would create it
+            member.subscribe(pattern=pattern, listener=assignment)
+            while True:
+                await self._poll(member)
+                may_assign = time.monotonic() >= settled_at and not session.ending.is_set()
+                if assignment.partitions is not None and may_assign:
+                    self._assign(assignment.partitions, session, tasks)
+                    assignment.partitions = None
+                    is_well(True)
+                if self._is_expelled:
+                    self._assign(set(), session, tasks)
+                    raise ConnectionError("the group has gone on without this worker")
 
     def _member(self) -> contextlib.AbstractAsyncContextManager[Any]:
         session_ms = int(self._settings.session_timeout * 1000)
@@ -166,16 +178,6 @@ class Worker:
                 f"the broker refuses a --session-timeout of {self._settings.session_timeout:g}; "
                 "see its group.min.session.timeout.ms and group.max.session.timeout.ms"
             ) from None
-
-    async def _check_not_hung(self, dropped: Address) -> None:
-        """Each request to a hung broker would cost the member its session, so it starts afresh."""
-        try:
-            async with asyncio.timeout(REFRESH_SECONDS):
-                (await self._connection.open(dropped)).close()
-        except TimeoutError:
-            raise ConnectionError("the broker at {}:{} has hung".format(*dropped)) from None
-        except OUTAGES as error:
-            log.debug("a broker has left", extra={"cause": describe(error)})
 
     def _assign(self, partitions: set[int], session: Session, tasks: asyncio.TaskGroup) -> None:
         log.info("assigned partitions", extra={"partitions": sorted(partitions)})
@@ -224,6 +226,7 @@ class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         """Work goes on, as most partitions come back and fencing guards the rest."""
+        self.partitions = None
 
     def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         self._member.pause(*assigned)  # the fetcher reads them

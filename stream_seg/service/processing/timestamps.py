@@ -8,7 +8,8 @@ seen that much time pass:
 - If they stay at the new time, the gap is real and may be a silence.
 - But it is only a *skew*, and no silence, if the new time is in our own future, or a second
   producer has been that far ahead before, or the old time rests on one doubtful message (the
-  channel's first, or one stamped well before it came) and the feed's own clock shows no gap.
+  channel's first in a backlog, or one stamped well before it came) and the feed's own clock shows
+  no gap.
 """
 
 import math
@@ -65,7 +66,8 @@ class TimestampFilter(msgspec.Struct):
                 timestamps[0] = first = self.time_ms
         is_late = self.time_ms + self.silence_ms < first < self.expected_ms - jump_ms
         if not self.messages or is_late:
-            self.messages, self.feed_seconds = 0, _feed_seconds(messages[0])
+            is_on_time = not is_late and abs(now_ms - first) < jump_ms  # our clock vouches for it
+            self.messages, self.feed_seconds = int(is_on_time), _feed_seconds(messages[0])
         time, count = first if first > self.time_ms else self.time_ms, 0
         for timestamp in timestamps[:most]:
             if timestamp > time:
