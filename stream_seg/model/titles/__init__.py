@@ -70,7 +70,7 @@ class _Opening:
     def best_spans(self) -> list[list[int]]:
         """The start and end of the best run or of the best topics; nothing if both are poor."""
         flags, scores = self.flags, self.scores
-        in_title = 1 / (1 + np.exp(-scores.in_title))
+        in_title = choice.chances_in_title(flags, scores.in_title)
         firsts = choice.likely_firsts(flags, in_title, scores.starts_run)
         kinds = self.network.judge_runs(self.states, firsts)
         worth, *run = choice.best_run(flags, in_title, firsts, kinds)

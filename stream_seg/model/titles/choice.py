@@ -28,14 +28,26 @@ MOST_TOPICS = 3
 NOTHING = -100.0  # the worth of no title at all
 
 # These were chosen on held-out training stories, by their overlap and by reading the titles.
-USUAL_LENGTH = 6.5  # words in a publisher's title, less the small ones
-DOUBT_PRICE = 0.1  # for each nat of doubt that a run stands alone
+# Words in a publisher's title, less the small ones: of a story, and of one under TITLE_WORDS.
+USUAL_LENGTH, SHORT_USUAL_LENGTH = 7.0, 5.3
+DOUBT_PRICE = 0.07  # for each nat of doubt that a run stands alone
 PHRASE_DISCOUNT = 0.6  # a clause tells more than a noun phrase
-TOPIC_DOUBT_PRICE = 0.02
-TOPIC_PRICES = (-0.02, 0.0, 0.02)  # of the first, second and third: two topics read best
-LEAST_WORTH = -0.3  # below this, a plain sentence does better
+TOPIC_DOUBT_PRICE = 0.014
+TOPIC_PRICES = (-0.012, 0.0, 0.007)  # of the first, second and third: two topics read best
+LEAST_WORTH = -0.2  # below this, a plain sentence does better
 # Topics overlap more, but a run tells what happened. In a short item, it tells most of it.
-TOPICS_PRICE, SHORT_TOPICS_PRICE = 0.09, 0.13
+TOPICS_PRICE, SHORT_TOPICS_PRICE = 0.054, 0.087
+# A logistic regression on a stem's best and mean log odds, and the log of its first place.
+BY_BEST, BY_MEAN, BY_PLACE, INTERCEPT = 0.42, 0.3, -0.26, 0.22
+
+
+def chances_in_title(flags: Array, log_odds: Array) -> Array:
+    """The network judges each use of a word apart, and too surely. This pools the uses."""
+    _, firsts, stems = np.unique(flags & STEM, return_index=True, return_inverse=True)
+    best, mean = log_odds[firsts], np.bincount(stems, log_odds) / np.bincount(stems)
+    np.maximum.at(best, stems, log_odds)
+    pooled = BY_BEST * best + BY_MEAN * mean + BY_PLACE * np.log1p(firsts) + INTERCEPT
+    return np.asarray(1 / (1 + np.exp(-pooled[stems])))
 
 
 @kernel
@@ -67,8 +79,9 @@ def _fill_promise(flags: Array, in_title: Array, starts_run: Array, promise: Arr
 def best_run(flags: Array, in_title: Array, firsts: Array, kinds: Array) -> tuple[float, int, int]:
     """Its worth, start and end. `kinds` is from `TitleNetwork.judge_runs`."""
     best, start, end = NOTHING, 0, 0
+    usual = SHORT_USUAL_LENGTH if len(flags) < TITLE_WORDS else USUAL_LENGTH
     for row in range(len(firsts)):
-        first, hits, size, seen = firsts[row], 0.0, USUAL_LENGTH, 0
+        first, hits, size, seen = firsts[row], 0.0, usual, 0
         for step in range(LONGEST_RUN):
             at = first + step
             if at == len(flags) or flags[at] & (CHATTER | SOUND):
@@ -102,8 +115,10 @@ def best_topics(
 
     A name makes no claim, so only other topics are bound by the rules on negation and attribution.
     """
-    price = SHORT_TOPICS_PRICE if len(flags) < TITLE_WORDS else TOPICS_PRICE
-    best, hits, size, words = NOTHING, 0.0, USUAL_LENGTH, 1  # one word is the "and"
+    is_short = len(flags) < TITLE_WORDS
+    price = SHORT_TOPICS_PRICE if is_short else TOPICS_PRICE
+    size = SHORT_USUAL_LENGTH if is_short else USUAL_LENGTH
+    best, hits, words = NOTHING, 0.0, 1  # one word is the "and"
     for turn in range(MOST_TOPICS):
         sums = (hits, size, price + TOPIC_PRICES[turn])
         start = -1
