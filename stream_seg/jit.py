@@ -38,11 +38,17 @@ _NOT_KEPT = (
     "Compiling for this machine. This takes some seconds at every start, as there is nowhere to "
     "keep the result. Set NUMBA_CACHE_DIR to a folder that can be written."
 )
+# The last two leave out steps that kernels gain nothing from, and that slow the first run.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 _opening = threading.Lock()
 
 
 def kernel(function: F) -> F:
-    """Compile `function` on its first call. Other kernels can call it too."""
+    """Compile `function` on its first call. Other kernels can call it too.
+
+    It takes no keywords. One that is called often should fill an array and not return it, as
+    numba runs Python code to hand over each array.
+    """
     if numba.config.DISABLE_JIT:
         return function
     # Now, not at the first call: by then the files may be newer than the code that is running.
@@ -52,29 +58,29 @@ def kernel(function: F) -> F:
     signatures = 0
 
     @functools.wraps(function)
-    def call(*arguments: Any, **keywords: Any) -> Any:
+    def call(*arguments: Any) -> Any:
         nonlocal compiled, folder, signatures
         if compiled is None:
             with _opening:
                 folder = _open_cache(function, version)
                 compiled = _dispatcher(function, folder)
         try:
-            return compiled(*arguments, **keywords)
+            return compiled(*arguments)
         except OSError:  # only the cache does I/O, and before the kernel runs: a full disk, say
             compiled, folder = _dispatcher(function, None), None
-            return compiled(*arguments, **keywords)
+            return compiled(*arguments)
         finally:
             if folder and len(compiled.overloads) != signatures:
                 signatures = len(compiled.overloads)
                 _write_checksums(folder)
 
-    overload(call, jit_options={"error_model": "numpy"}, strict=False)(lambda *_, **__: function)
+    overload(call, jit_options=_OPTIONS, strict=False)(lambda *_, **__: function)
     return cast(F, call)
 
 
 def plain_or_compiled(function: F) -> F:
     """An ordinary function that kernels can call too."""
-    return cast(F, register_jitable(error_model="numpy")(function))
+    return cast(F, register_jitable(**_OPTIONS)(function))
 
 
 def _dispatcher(function: Callable[..., Any], folder: Path | None) -> Any:
@@ -85,10 +91,10 @@ def _dispatcher(function: Callable[..., Any], folder: Path | None) -> Any:
         if folder:
             config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), "UserProvidedCacheLocator"
             with contextlib.suppress(RuntimeError):  # it has no source file
-                return numba.njit(function, nogil=True, error_model="numpy", cache=True)
+                return numba.njit(function, nogil=True, cache=True, **_OPTIONS)
     finally:
         config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = before
-    return numba.njit(function, nogil=True, error_model="numpy")
+    return numba.njit(function, nogil=True, **_OPTIONS)
 
 
 @functools.cache

@@ -18,7 +18,6 @@ import msgspec
 
 from stream_seg.engine import schema, snapshot
 from stream_seg.engine.engine import Engine, OnScores
-from stream_seg.engine.segmenter import DEFAULT_TUNING
 from stream_seg.events import Boundary, Event, Story, Summary
 from stream_seg.model.model import Model
 from stream_seg.stories import StoryAssembler
@@ -26,7 +25,7 @@ from stream_seg.text.cleaning import Cleaner
 from stream_seg.text.message import Message
 from stream_seg.text.piece import Piece
 from stream_seg.text.slices import SLICE_CHARACTERS, slices
-from stream_seg.tuning import Tuning
+from stream_seg.tuning import DEFAULT_TUNING, Tuning
 
 T = TypeVar("T")
 # Hears of an exception, with the offset of the message whose words it cost, if it cost any.
@@ -328,11 +327,7 @@ class ChannelStream:
         return closing, story
 
     def _decide(self, now_ms: float, ended: bool = False) -> None:
-        def decide() -> None:
-            for boundaries in self._engine.decide(now_ms, ended):
-                self._publish(boundaries)
-
-        self._attempt(decide)
+        self._attempt(lambda: self._engine.decide(self._publish, now_ms, ended))
 
     def _publish(self, boundaries: Sequence[Boundary]) -> None:
         decider, assembler = self._engine.decider, self._assembler

@@ -47,3 +47,6 @@ class Tuning:
         """Move a model's threshold by the odds of the sensitivity."""
         against = tuned * (1 - self.sensitivity)
         return against / (against + (1 - tuned) * self.sensitivity)
+
+
+DEFAULT_TUNING = Tuning()

@@ -60,6 +60,9 @@ class Deadlines:
         at = bisect_left(self.marks, word)
         return self.marks[at] if at < len(self.marks) else NEVER
 
+    def is_mark(self, word: int) -> bool:
+        return bool(self.marks) and self.next_mark(word) == word
+
     def cut_short(self, words: int) -> list[int]:
         """The possible candidates that may see fewer than this many words."""
         if not (count := self.overdue - self._first):
@@ -70,7 +73,8 @@ class Deadlines:
 
     def limit(self, word: int) -> float:
         """No deadline of the word, or of a later one, passes in fewer seconds."""
-        return self._limit if self.next_mark(word) == NEVER else min(self._limit, MARK_SECONDS)
+        is_marked = self.marks and self.marks[-1] >= word
+        return min(self._limit, MARK_SECONDS) if is_marked else self._limit
 
     def waited(self, word: int, horizon: int) -> float:
         """How many seconds a decision about the word waited, if its horizon decided it."""

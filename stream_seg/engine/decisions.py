@@ -5,7 +5,6 @@ do not depend on how the stream was cut into calls.
 """
 
 import math
-from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -34,7 +33,7 @@ class Decider:
     """The open story, the early alerts that await an outcome, and a peak picker for each head."""
 
     __slots__ = (
-        *("_deadlines", "_model", "_move", "_tuning"),
+        *("_deadlines", "_events", "_model", "_move", "_tuning"),
         *("alerts", "confirmed", "early", "story", "timeline", "window"),
     )
     _deadlines: Deadlines
@@ -59,6 +58,7 @@ class Decider:
         confirmed, early = cursors or (Cursor(window.end), Cursor(window.end))
         self.confirmed = picker(model.confirmed, confirmed)
         self.early = picker(model.early, early) if model.early and tuning.early_alerts else None
+        self._events: list[Boundary] = []  # added one by one, so that a failure loses none
         # Within the radius, no other boundary can arise at the alert's word and take its id.
         self._move = min(FURTHEST_MOVE, model.confirmed.radius)
 
@@ -84,35 +84,42 @@ class Decider:
             return min(max(self.alerts[0].word, self.timeline.first), self.decided)
         return self.decided
 
-    def update(self, now_ms: float, ended: bool) -> dict[int, float]:
-        """Scores all that the window allows. Returns the confirmed head's new scores."""
-        self.window.settle(ended)
-        self.window.add_early_scores(ended)
-        self._deadlines = Deadlines(self.window, self.timeline, self.oldest, self._tuning, now_ms)
+    def update(self, now_ms: float, ended: bool) -> None:
+        """Scores all that the window allows."""
+        window = self.window
+        window.settle(ended)
+        window.add_early_scores(ended)
+        self._deadlines = Deadlines(window, self.timeline, self.oldest, self._tuning, now_ms)
         if self.early:
             self.early.update(self._deadlines, ended)
-        return self.confirmed.update(self._deadlines, ended)
+        self.confirmed.update(self._deadlines, ended)
 
-    def events(self, ended: bool) -> Iterator[Boundary]:
-        """All that is decided. Call `update` first."""
+    def decide(self, ended: bool) -> None:
+        """Makes every event that is decided. Call `update` first."""
         now = (math.inf if ended else self.window.end, math.inf)
         while self.early and (peak := self.early.next_peak(now)):
             self.early.pass_peak(peak)
-            yield from self._confirm(peak.position)
-            yield from self._alert(self.early, peak)
-        yield from self._confirm(now)
+            self._confirm(peak.position)
+            self._alert(self.early, peak)
+        self._confirm(now)
+        self.story.count_up_to(self.decided, self.window, self._model)
+
+    def take_events(self) -> list[Boundary]:
+        events, self._events = self._events, []
+        return events
 
     def rest(self) -> tuple[int, int, float]:
         """What the next event waits for: a length of stream, or a word's deadline in seconds."""
-        limit = self._limit()
-        expiry = self.alerts[0].word + self._move if self.alerts else math.inf
-        length = self.confirmed.rest(min(limit, expiry))
+        length, word = self.confirmed.rest(), self.confirmed.cursor.word
+        if self._tuning.max_words is not None:
+            limit = int(self._limit())
+            length, word = min(length, self.confirmed.length_to_decide(limit)), min(word, limit)
         if self.early:
-            length = min(length, self.early.rest())
-        confirmed, early = self.cursors
-        word = int(
-            max(min(limit, expiry - self._move, confirmed.word, early.word), self.timeline.first)
-        )
+            length, word = min(length, self.early.rest()), min(word, self.early.cursor.word)
+        if self.alerts:
+            alert = self.alerts[0].word
+            length = min(length, self.confirmed.length_to_decide(alert + self._move))
+            word = min(word, max(alert, self.timeline.first))
         return length, word, self._deadlines.limit(word)
 
     def summary(self, story: OpenStory, word: int, window: Window) -> Summary:
@@ -124,10 +131,12 @@ class Decider:
         most = self._tuning.max_words
         return math.inf if most is None else max(self.story.word + most, self.timeline.first + 1)
 
-    def _confirm(self, now: Position) -> Iterator[Boundary]:
+    def _confirm(self, now: Position) -> None:
         picker = self.confirmed
         while True:
             peak, limit = picker.next_peak(now), self._limit()
+            if not (peak or self.alerts or limit < self.window.end):
+                return
             at_peak = (peak.position, peak.word) if peak else _UNDECIDED
             at_limit = (
                 (picker.position(int(limit)), limit) if limit < self.window.end else _UNDECIDED
@@ -138,11 +147,11 @@ class Decider:
                 return
             if peak and first is at_peak:
                 picker.pass_peak(peak)
-                yield from self._at_peak(peak)
+                self._at_peak(peak)
             elif first is at_limit:
-                yield self._open(self._at_limit(int(limit), first[0]))
+                self._open(self._at_limit(int(limit), first[0]))
             else:
-                yield self.retract(first[0][0])
+                self.retract(first[0][0])
 
     def _expiry(self) -> tuple[Position, float]:
         """When no boundary can any longer confirm the oldest alert, or its deadline passes."""
@@ -152,31 +161,30 @@ class Decider:
             position = min(position, (self._deadlines.horizon(word), word))
         return position, word + self._move
 
-    def retract(self, length: float) -> Boundary:
+    def retract(self, length: float) -> None:
         alert = self.alerts.pop(0)
         delay = max(int(min(length, self.window.end)) - alert.word, alert.delay_words)
-        return replace(alert, status="retracted", delay_words=delay, decided_ms=None)
+        self._events.append(replace(alert, status="retracted", delay_words=delay, decided_ms=None))
 
-    def _at_peak(self, peak: Peak) -> Iterator[Boundary]:
-        code = int(self.window.context.codes[peak.word - self.window.origin])
+    def _at_peak(self, peak: Peak) -> None:
+        code = self.window.context.codes.item(peak.word - self.window.origin)
         signal = SIGNALS[(code & SIGNAL) >> SIGNAL_SHIFT]
         if peak.word > self.story.word and (signal or self._may_cut(self.story, peak.word)):
             reason: Reason = "signal" if signal else "marker" if peak.q is None else "topic"
             event = self._event("confirmed", reason, self.confirmed, peak, self.story)
-            event = self._open(self._under_its_alert(event))
+            self._open(self._under_its_alert(event))
             self.story.signal = signal
-            yield event
         elif signal:
             self.story.signal = signal
 
-    def _alert(self, picker: PeakPicker, peak: Peak) -> Iterator[Boundary]:
+    def _alert(self, picker: PeakPicker, peak: Peak) -> None:
         """A mark needs none, as it is confirmed as soon."""
         story = self.story
         if self.alerts and self.alerts[-1].word > story.word:
             story = _opened_by(self.alerts[-1])
         if peak.q is not None and self._may_cut(story, peak.word):
             self.alerts.append(self._event("provisional", "topic", picker, peak, story))
-            yield self.alerts[-1]
+            self._events.append(self.alerts[-1])
 
     def _may_cut(self, story: OpenStory, word: int) -> bool:
         shortest = LONGEST_BREAK if story.signal == "break_start" else self._tuning.min_words
@@ -192,9 +200,9 @@ class Decider:
         self.alerts.remove(alert)
         return replace(boundary, id=alert.id)
 
-    def _open(self, boundary: Boundary) -> Boundary:
+    def _open(self, boundary: Boundary) -> None:
         self.story = _opened_by(boundary)
-        return boundary
+        self._events.append(boundary)
 
     def _at_limit(self, limit: int, position: Position) -> Boundary:
         window, story = self.confirmed.window_at(position), self.story

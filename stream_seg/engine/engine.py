@@ -8,7 +8,7 @@ seldom decisions are asked for, and across a snapshot at any point.
 
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 # Candidates' word indices, their q, and the topicality of the words that follow each.
 OnScores: TypeAlias = Callable[[Positions, Scores, Scores], None]
+Publish: TypeAlias = Callable[[list[Boundary]], object]
 
 BLOCK = 2048  # words scored at a time, so that their running sums stay in the processor's cache
 UNKNOWN_SHARE = 0.4
@@ -47,7 +48,7 @@ class Engine:
     """
 
     __slots__ = (
-        *("_bits", "_events", "_on_scores", "_reported", "_words", "counted_words", "deadline_ms"),
+        *("_bits", "_on_scores", "_reported", "_words", "counted_words", "deadline_ms"),
         *("decider", "intake", "is_warned", "keep_from", "model", "tuning", "unknown_words"),
     )
 
@@ -60,7 +61,6 @@ class Engine:
         self.counted_words = self.unknown_words = 0
         self.is_warned = False
         self.keep_from: float = math.inf
-        self._events: list[Boundary] = []
         # Words that the timeline has and the window has not, with the bits for their codes.
         self._words: list[str] = []
         self._bits: Codes = _NO_BITS
@@ -74,20 +74,21 @@ class Engine:
     def resume(self, intake: Intake, decider: Decider) -> None:
         self.intake, self.decider = intake, decider
         self._reported = decider.confirmed.cursor.word
-        intake.wake_words, self.deadline_ms = 0, -math.inf
+        self.deadline_ms = -math.inf
+        intake.sleep(0)
 
-    def decide(self, now_ms: float = -math.inf, ended: bool = False) -> Iterator[list[Boundary]]:
-        """Yields the events of each block of words, while the window still holds their stories.
+    def decide(self, publish: Publish, now_ms: float = -math.inf, ended: bool = False) -> None:
+        """Publishes the events of each block of words, while the window still holds their stories.
 
         `now_ms` is a timestamp before which no more words will come. With `ended`, all that is
         pending is decided, as at the end of the stream; the last story stays open.
         """
         self._take()
-        for done in range(0, max(len(self._words), 1), BLOCK):
-            self._extend(done, BLOCK)
-            is_last = self.decider.window.end == self.intake.words
-            yield self._advance(now_ms if is_last else -math.inf, ended and is_last)
-        self._words, self._bits = [], _NO_BITS
+        while self.intake.words - self.decider.window.end > BLOCK:
+            self._extend(BLOCK)
+            publish(self._advance(-math.inf, ended=False))
+        self._extend(self.intake.words - self.decider.window.end)
+        publish(self._advance(now_ms, ended))
 
     def is_due(self, now_ms: float) -> bool:
         """If not, `decide` would find nothing."""
@@ -96,8 +97,7 @@ class Engine:
     def catch_up(self) -> None:
         """Brings the window up to date, and decides nothing."""
         self._take()
-        self._extend(len(self._words) - (self.intake.words - self.decider.window.end), 1 << 60)
-        self._words, self._bits = [], _NO_BITS
+        self._extend(self.intake.words - self.decider.window.end)
 
     def open_story(self) -> Summary:
         self.catch_up()
@@ -130,8 +130,10 @@ class Engine:
         The window then holds every word. Call `drop_context` once they are no longer needed.
         """
         self.catch_up()
-        events, self._events, decider = self._events, [], self.decider
-        return events + [decider.retract(math.inf) for _ in decider.alerts.copy()]
+        decider = self.decider
+        while decider.alerts:
+            decider.retract(math.inf)
+        return decider.take_events()
 
     def drop_context(self) -> None:
         """The open story goes on, but the model never again sees the words that it failed on."""
@@ -163,40 +165,46 @@ class Engine:
                 first = timeline.time_of(story.word)
                 story.id, story.start = story_id(first.id), first.start
 
-    def _extend(self, first: int, most: int) -> None:
-        if words := self._words[first : first + most]:
-            bits = self._bits[first : first + most]
-            self.unknown_words += self.decider.window.extend(words, bits, self.trim())
-            self.counted_words += len(words)
+    def _extend(self, count: int) -> None:
+        """Moves so many words to the window."""
+        if not count:
+            return
+        window, words, bits = self.decider.window, self._words, self._bits
+        if count > window.room:
+            window.make_room(count, self.trim())
+        if count < len(words):
+            first = len(words) - (self.intake.words - window.end)
+            words, bits = words[first : first + count], bits[first : first + count]
+        self.unknown_words += window.extend(words, bits)
+        self.counted_words += count
+        if window.end == self.intake.words:
+            self._words, self._bits = [], _NO_BITS
 
     def _advance(self, now_ms: float, ended: bool) -> list[Boundary]:
         decider = self.decider
         if self.unknown_words > UNKNOWN_SHARE * self.counted_words:
             self._warn_of_unknown_words(ended)
-        scores = decider.update(now_ms, ended)
+        decider.update(now_ms, ended)
         if self._on_scores:
-            self._report_scores(self._on_scores, scores, ended)
-        for event in decider.events(ended):  # one by one, so that a failure loses none
-            self._events.append(event)
-        decider.story.count_up_to(decider.decided, decider.window, self.model)
+            self._report_scores(self._on_scores, ended)
+        decider.decide(ended)
         if ended:
             decider.window.reopen()
             parts = decider.window, decider.timeline, decider.story, decider.alerts
             self.resume(self.intake, Decider(self.model, self.tuning, *parts))
         else:
             self._sleep()
-        events, self._events = self._events, []
-        return events
+        return decider.take_events()
 
     def _sleep(self) -> None:
         decider = self.decider
         timeline, end = decider.timeline, decider.window.end
         length, word, seconds = decider.rest()
         if word >= end:  # the next word will set the deadline
-            self.intake.sleep(end + 1, math.inf, math.inf)
+            self.intake.sleep(end + 1)
             self.deadline_ms = math.inf
             return
-        clock = float(timeline.rows[end - 1 - timeline.first, START])
+        clock = timeline.rows.item(end - 1 - timeline.first, START)
         self.intake.sleep(length, seconds - timeline.elapsed(word, end - 1), clock)
         deadline_ms = timeline.timestamp_of(word) + seconds * 1000
         self.deadline_ms = -math.inf if math.isnan(deadline_ms) else deadline_ms
@@ -212,7 +220,7 @@ class Engine:
                 self.model.id,
             )
 
-    def _report_scores(self, listener: OnScores, scores: dict[int, float], ended: bool) -> None:
+    def _report_scores(self, listener: OnScores, ended: bool) -> None:
         """A candidate that the gate held back is reported with its early q."""
         window = self.decider.window
         ready = window.end - (0 if ended else self.model.confirmed.scorer.lookahead - 1)
@@ -221,6 +229,7 @@ class Engine:
         if len(places):
             window.add_topicality()
             context, words = window.context, places + window.origin
+            scores = self.decider.confirmed.known_scores()
             q = map(scores.get, words.tolist(), context.early[places].tolist())
             following = (places[:, None] + _FOLLOWING).clip(max=len(context.codes) - 1)
             listener(words, np.fromiter(q, np.float32), context.topicality[following].mean(axis=1))

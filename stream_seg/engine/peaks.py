@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple, TypeAlias
 
+import msgspec
 import numpy as np
 
 from stream_seg.engine.deadlines import MARK_WORDS, NEVER, Deadlines
@@ -24,7 +25,7 @@ class Peak(NamedTuple):
     q: float | None  # None for a mark
 
 
-class Cursor(NamedTuple):
+class Cursor(msgspec.Struct):
     """How far a head has got."""
 
     word: int  # every word before it is decided
@@ -54,34 +55,35 @@ class PeakPicker:
         self._agenda: list[int] = []  # the words that may be peaks, last first
         self._cut_window: Window | None = None
 
-    def update(self, deadlines: Deadlines, ended: bool) -> dict[int, float]:
-        """Takes in the window's new rivals. Returns the scores that became known."""
-        window, rivals, scores, first = self._window, self._rivals, self._q, self.cursor.word
-        stale = bisect_left(rivals, first - self.head.radius, hi=len(scores))
-        del rivals[:stale], scores[:stale]
+    def update(self, deadlines: Deadlines, ended: bool) -> None:
+        """Takes in the window's new rivals, and scores those that have enough words after them."""
+        window, head, rivals, scores = self._window, self.head, self._rivals, self._q
+        if stale := bisect_left(rivals, self.cursor.word - head.radius, 0, len(scores)):
+            del rivals[:stale], scores[:stale]
         searched, origin = window.end if ended else window.end - self._lag + 1, window.origin
-        for place in window.candidates(self._searched, searched, self.head.gate).tolist():
-            rivals.append(place + origin)
-        self._searched, self._deadlines = max(searched, self._searched), deadlines
+        if searched > self._searched:
+            for place in window.candidates(self._searched, searched, head.gate).tolist():
+                rivals.append(place + origin)
+            self._searched = searched
         ready = bisect_right(rivals, window.end - (0 if ended else self._lookahead))
-        new = {}
-        if words := rivals[len(scores) : ready]:
-            places = np.array([word - origin for word in words])
-            new = dict(zip(words, window.scores(self.head, places).tolist(), strict=True))
-            scores += new.values()
-        agenda = {*deadlines.marks, *deadlines.cut_short(self._lag), *rivals[len(scores) :]}
-        for word, q in zip(rivals, scores, strict=False):
-            if word >= first and (
-                q > self.threshold or deadlines.horizon(word) < word + self._lookahead
-            ):
-                agenda.add(word)
-        self._agenda = sorted(agenda, reverse=True)
-        return new
+        if ready > len(scores):
+            places = np.array([word - origin for word in rivals[len(scores) : ready]])
+            scores += window.scores(head, places).tolist()
+        agenda = rivals[len(scores) :]
+        for at, q in enumerate(scores):
+            if q > self.threshold or deadlines.horizon(rivals[at]) < rivals[at] + self._lookahead:
+                agenda.append(rivals[at])
+        agenda += deadlines.marks + deadlines.cut_short(self._lag)
+        agenda.sort(reverse=True)
+        self._agenda, self._deadlines = agenda, deadlines
+
+    def known_scores(self) -> dict[int, float]:
+        """By word. They include all that the last `update` worked out."""
+        return dict(zip(self._rivals, self._q, strict=False))
 
     def position(self, word: int) -> Position:
         """When a peak at the word is decided."""
-        is_mark = self._deadlines.next_mark(word) == word
-        length = NEVER if is_mark else self._length_to_decide(word)
+        length = NEVER if self._deadlines.is_mark(word) else self.length_to_decide(word)
         if (horizon := self._deadlines.horizon(word)) < length:
             return horizon, word
         return (length, -1) if length <= self._window.end else AT_THE_END
@@ -97,42 +99,45 @@ class PeakPicker:
 
     def next_peak(self, now: Position) -> Peak | None:
         """The first peak that is decided by `now`. The cursor moves up to it."""
-        agenda, deadlines = self._agenda, self._deadlines
+        agenda, deadlines, cursor = self._agenda, self._deadlines, self.cursor
         while agenda:
-            word, (first, near, overdue) = agenda[-1], self.cursor
-            is_mark = deadlines.next_mark(word) == word
-            if word >= first and (is_mark or word >= near):
-                self.cursor, position = Cursor(word, near, overdue), self.position(word)
+            word = agenda[-1]
+            is_mark = deadlines.is_mark(word)
+            if word >= cursor.word and (is_mark or word >= cursor.clear_of_peak):
+                cursor.word, position = word, self.position(word)
                 if position > now:
                     return None
                 q = None if is_mark else self._score_if_peak(word, position)
                 if is_mark or q is not None:
                     return Peak(position, word, q)
-                self.cursor = Cursor(word + 1, near, overdue if position[1] < 0 else word + 1)
+                self._pass(word, position)
             agenda.pop()
-        first, near, overdue = self.cursor
-        self.cursor = Cursor(max(first, self._searched, deadlines.overdue), near, overdue)
+        cursor.word = max(cursor.word, self._searched, deadlines.overdue)
         return None
 
     def pass_peak(self, peak: Peak) -> None:
-        after, overdue = peak.word + 1, self.cursor.clear_of_deadline
-        self.cursor = Cursor(
-            after, after + self.head.radius, overdue if peak.position[1] < 0 else after
-        )
+        self._pass(peak.word, peak.position)
+        self.cursor.clear_of_peak = peak.word + 1 + self.head.radius
 
-    def rest(self, word: float = math.inf) -> int:
-        """Returns the shortest stream that can decide a peak or `word`, if no deadline passes."""
-        self._cut_window = None
-        first, near, _ = self.cursor
-        length = self._length_to_decide(int(min(max(first, near), word)))
-        return min(length, self._deadlines.next_mark(first) + MARK_WORDS + 1)
+    def rest(self) -> int:
+        """Returns the shortest stream that can decide a peak, if no deadline passes."""
+        self._cut_window, first, near = None, self.cursor.word, self.cursor.clear_of_peak
+        length = self.length_to_decide(first if first > near else near)
+        if self._deadlines.marks:
+            return min(length, self._deadlines.next_mark(first) + MARK_WORDS + 1)
+        return length
 
-    def _length_to_decide(self, word: int) -> int:
-        """Once all the word's rivals are known and scored."""
+    def length_to_decide(self, word: int) -> int:
+        """Once all the word's rivals are known and scored. It never falls as the word rises."""
         edge = word + self.head.radius
         within = bisect_right(self._rivals, edge)
-        last = max(word, self._rivals[within - 1]) if within else word
+        last = self._rivals[within - 1] if within and self._rivals[within - 1] > word else word
         return max(last + self._lookahead, edge + self._lag)
+
+    def _pass(self, word: int, position: Position) -> None:
+        self.cursor.word = word + 1
+        if position[1] >= 0:
+            self.cursor.clear_of_deadline = word + 1
 
     def _score_if_peak(self, word: int, position: Position) -> float | None:
         head, edge = self.head, word + self.head.radius

@@ -1,6 +1,5 @@
 """The engine's public face: words in, boundaries out."""
 
-from itertools import chain
 from typing import Self
 
 import msgspec
@@ -10,9 +9,7 @@ from stream_seg.engine.engine import Engine, OnScores
 from stream_seg.events import Boundary, Summary
 from stream_seg.model.model import Model
 from stream_seg.model.titles import make_title
-from stream_seg.tuning import Tuning
-
-DEFAULT_TUNING = Tuning()
+from stream_seg.tuning import DEFAULT_TUNING, Tuning
 
 
 class Segmenter:
@@ -89,13 +86,16 @@ class Segmenter:
 
     def decide(self) -> list[Boundary]:
         """The second half of `feed`. Called seldom, it gives the same events for less work."""
-        return (
-            list(chain.from_iterable(self._engine.decide())) if self._engine.intake.is_due else []
-        )
+        events: list[Boundary] = []
+        if self._engine.intake.is_due:
+            self._engine.decide(events.extend)
+        return events
 
     def flush(self) -> list[Boundary]:
         """Decides all that is pending, as at the end of the stream. The story stays open."""
-        return list(chain.from_iterable(self._engine.decide(ended=True)))
+        events: list[Boundary] = []
+        self._engine.decide(events.extend, ended=True)
+        return events
 
     def silence(self) -> list[Boundary]:
         """Flushes, and closes the story. The next word starts one with no further event."""

@@ -1,8 +1,8 @@
 """Converts an engine to its stored form and back."""
 
 import contextlib
+import math
 import struct
-import sys
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -28,7 +28,7 @@ from stream_seg.text.codes import (
     SIGNAL_SHIFT,
     SPEAKER,
 )
-from stream_seg.text.gaps import Gaps
+from stream_seg.text.words import lone_word
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ def save(engine: Engine) -> schema.SavedEngine:
     engine.catch_up()
     first = engine.trim()
     decider, intake = engine.decider, engine.intake
-    confirmed, early = (schema.SavedCursor(*cursor) for cursor in decider.cursors)
+    confirmed, early = (converted(cursor, schema.SavedCursor) for cursor in decider.cursors)
     return schema.SavedEngine(
         version=schema.VERSION,
         window=_save_window(decider.window, first),
@@ -53,8 +53,8 @@ def save(engine: Engine) -> schema.SavedEngine:
         early=early,
         marks=intake.marks.encode(errors="replace").decode(),
         signal=intake.signal,
-        last_end=intake.gaps.end,
-        last_speaker=intake.gaps.speaker,
+        last_end=None if math.isnan(last_end := decider.timeline.last_end) else last_end,
+        last_speaker=intake.speaker,
         counted_words=engine.counted_words,
         unknown_words=engine.unknown_words,
     )
@@ -108,24 +108,22 @@ def restore(engine: Engine, saved: schema.SavedEngine) -> None:
         window = _open_window(saved.window, engine)
         timeline = _open_timeline(saved.timeline, window.end, engine.decider.timeline.id_prefix)
         story, alerts = converted(saved.story, OpenStory), converted(saved.alerts, list[Boundary])
-        cursors = Cursor(**_fields(saved.confirmed)), Cursor(**_fields(saved.early))
+        cursors = converted(saved.confirmed, Cursor), converted(saved.early, Cursor)
         # Kernels trust these indices.
         words = [cursor.word for cursor in cursors]
         if not (
             min(window.origin, timeline.first, story.word, story.counted) >= 0
             and max(window.origin, timeline.first) <= min(words)
             and max(*words, story.word + story.counted, *(a.word for a in alerts)) <= window.end
-            and (len(timeline.rows) or story.word == window.end)
+            and (timeline.end > timeline.first or story.word == window.end)
         ):
             raise ValueError("its parts do not agree")
-    intake = Intake(window.end, Gaps(saved.last_end, saved.last_speaker))
-    intake.marks, intake.signal = saved.marks, saved.signal
+    timeline.last_end = math.nan if saved.last_end is None else saved.last_end
+    intake = Intake(window.end)
+    intake.marks, intake.signal, intake.speaker = saved.marks, saved.signal, saved.last_speaker
     engine.counted_words, engine.unknown_words = saved.counted_words, saved.unknown_words
     parts = window, timeline, story, alerts, cursors
     engine.resume(intake, Decider(engine.model, engine.tuning, *parts))
-
-
-_fields = msgspec.structs.asdict
 
 
 def _save_window(window: Window, first: int) -> schema.SavedWindow:
@@ -143,8 +141,8 @@ def _save_window(window: Window, first: int) -> schema.SavedWindow:
 
 
 def _open_window(saved: schema.SavedWindow, engine: Engine) -> Window:
-    # Interned, or each restored channel would hold its own copy of every word.
-    words = list(map(sys.intern, saved.words.split("\n"))) if saved.words else []
+    # Shared, or each restored channel would hold its own copy of every word.
+    words = [lone_word(word) or word for word in saved.words.split("\n")] if saved.words else []
     if len(words) != len(saved.pauses):
         raise ValueError("its words and pauses do not agree")
     voices = np.unpackbits(np.frombuffer(saved.voices, np.uint8), count=len(words))
@@ -159,13 +157,13 @@ def _open_window(saved: schema.SavedWindow, engine: Engine) -> Window:
 
 
 def _save_timeline(timeline: Timeline) -> schema.SavedTimeline:
-    columns = np.ascontiguousarray(timeline.rows.T, "<f8")
+    columns = np.ascontiguousarray(timeline.rows[: timeline.end - timeline.first].T, "<f8")
     return schema.SavedTimeline(
         starts=columns[START].tobytes(),
         ends=columns[END].tobytes(),
         timestamps=columns[TIMESTAMP].tobytes(),
         offsets=columns[OFFSET].tobytes(),
-        first_index=int(columns[INDEX, 0]) if len(timeline.rows) else 0,
+        first_index=int(columns[INDEX, 0]) if columns.size else 0,
         speakers=dict(timeline.speakers),
     )
 
@@ -177,6 +175,6 @@ def _open_timeline(saved: schema.SavedTimeline, end: int, id_prefix: str) -> Tim
     count = len(columns[0])
     timeline = Timeline(end - count, id_prefix)
     timeline.extend(bytearray(np.column_stack([np.ones(count), *columns, np.zeros(count)])), count)
-    timeline.rows[columns[3] == columns[3][:1], INDEX] += saved.first_index
+    timeline.rows[:count][columns[3] == columns[3][:1], INDEX] += saved.first_index
     timeline.speakers = sorted(saved.speakers.items())
     return timeline

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_seg.engine.window import SPARE_WORDS
 from stream_seg.jit import kernel, plain_or_compiled
 from stream_seg.model.arrays import Array
-from stream_seg.text import piece
+from stream_seg.text import gaps, piece
 from stream_seg.text.codes import Codes
 
 # The columns of a timeline. ELAPSED adds up the forward steps of the feed's clock, so that a clock
@@ -20,6 +21,8 @@ TICKS = 1e6
 _LONGEST_STEP = 1e5  # seconds; so that sums of ticks stay exact
 
 _word_start = plain_or_compiled(piece.word_start)
+_pause_bits = plain_or_compiled(gaps.pause_bits)
+_NO_ROWS = np.empty((0, 6))
 _word_of = itemgetter(0)
 
 
@@ -31,21 +34,26 @@ class WordTime(NamedTuple):
 
 
 class Timeline:
-    """A row for each word from `first` on. NaN stands for a time or an offset that is unknown."""
+    """A row for each word from `first` to `end`, and spare ones after those.
 
-    __slots__ = ("first", "id_prefix", "rows", "speakers")
+    NaN stands for a time or an offset that is unknown. `last_end` is that of the last piece.
+    """
+
+    __slots__ = ("end", "first", "id_prefix", "last_end", "rows", "speakers")
 
     def __init__(self, first: int, id_prefix: str) -> None:
-        self.first, self.id_prefix = first, id_prefix
-        self.rows = np.empty((0, 6))
+        self.first = self.end = first
+        self.id_prefix, self.rows, self.last_end = id_prefix, _NO_ROWS, math.nan
         self.speakers: list[tuple[int, str]] = []  # each with the first word that it says
 
     def extend(self, pieces: bytearray, words: int) -> Codes:
         """Adds the words of packed pieces. Returns the bits that these give each word's code."""
-        rows, bits = np.empty((len(self.rows) + words, 6)), np.zeros(words, np.int64)
-        rows[: len(self.rows)] = self.rows
-        _fill_rows(np.frombuffer(pieces), rows, bits)
-        self.rows = rows
+        held, bits = self.end - self.first, np.zeros(words, np.int64)
+        if held + words > len(self.rows):
+            old, self.rows = self.rows, np.empty((held + words + SPARE_WORDS, 6))
+            self.rows[:held] = old[:held]
+        self.last_end = _fill_rows(np.frombuffer(pieces), self.last_end, self.rows, held, bits)
+        self.end += words
         return bits
 
     def time_of(self, word: int) -> WordTime:
@@ -55,12 +63,13 @@ class Timeline:
         return WordTime(self.id_prefix + name, known(start), known(end), known_ms(timestamp))
 
     def timestamp_of(self, word: int) -> float:
-        return float(self.rows[word - self.first, TIMESTAMP])
+        return self.rows.item(word - self.first, TIMESTAMP)
 
     def elapsed(self, first: int, last: int) -> float:
         """The seconds that the feed's clock has run from one word to another."""
         rows, origin = self.rows, self.first
-        return float(rows[last - origin, ELAPSED] - rows[first - origin, ELAPSED]) / TICKS
+        ticks: float = rows.item(last - origin, ELAPSED) - rows.item(first - origin, ELAPSED)
+        return ticks / TICKS
 
     def seconds_between(self, first: int, last: int) -> float | None:
         """By the feed's clock or, from a word with no time, by the messages' timestamps."""
@@ -75,7 +84,8 @@ class Timeline:
     def drop_before(self, word: int) -> None:
         if word > self.first:
             self.rows, self.first = self.rows[word - self.first :], word
-            del self.speakers[: max(bisect_right(self.speakers, word, key=_word_of) - 1, 0)]
+            if changes := bisect_right(self.speakers, word, key=_word_of):
+                del self.speakers[: changes - 1]
 
 
 def known(seconds: float) -> float | None:
@@ -87,12 +97,12 @@ def known_ms(timestamp: float) -> int | None:
 
 
 @kernel
-def _fill_rows(pieces: Array, rows: Array, bits: Codes) -> None:
-    """Fills the last len(bits) rows. `pieces` has six numbers for each, as Intake packs them."""
-    held = at = len(rows) - len(bits)
+def _fill_rows(pieces: Array, last_end: float, rows: Array, held: int, bits: Codes) -> float:
+    """Returns the last piece's end. `pieces` has six numbers for each, as Intake packs them."""
+    at = held
     for own in range(0, len(pieces), 6):
         count, start, end = int(pieces[own]), pieces[own + 1], pieces[own + 2]
-        bits[at - held] = int(pieces[own + 5])
+        bits[at - held], last_end = int(pieces[own + 5]) | _pause_bits(last_end, start), end
         begins = np.rint(start * TICKS)
         for index in range(count):
             ends = np.rint(_word_start(start, end, count, index + 1) * TICKS)
@@ -107,3 +117,4 @@ def _fill_rows(pieces: Array, rows: Array, bits: Codes) -> None:
                 ticks = np.rint(min(step, _LONGEST_STEP) * TICKS) if step > 0 else 0.0
                 rows[at, ELAPSED] = rows[at - 1, ELAPSED] + ticks
             at, begins = at + 1, ends
+    return last_end

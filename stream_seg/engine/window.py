@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from stream_seg.jit import kernel
 from stream_seg.model.candidates import find_candidates, mark_candidates
 from stream_seg.model.head import Context, Head, Positions, Scores
 from stream_seg.model.model import Model
-from stream_seg.text.codes import CANDIDATE, SENTENCE, UNPUNCTUATED, WORD, Codes
+from stream_seg.text.codes import CANDIDATE, SENTENCE, UNPUNCTUATED, Codes
 
+SPARE_WORDS = 160  # of room, so that the arrays are not copied for every decision
 _DERIVED = SENTENCE | UNPUNCTUATED | CANDIDATE
 _NO_CODES, _NO_SCORES = np.zeros(0, np.int64), np.zeros(0, np.float32)
 
@@ -16,53 +16,65 @@ class Window:
     """Everything here but the words and the feed's own bits can be worked out again.
 
     Indices count the words of the whole stream: `origin` is that of the first one held, and `end`
-    of the first one still to come.
+    of the first one still to come. `room` more fit in its arrays.
     """
 
     __slots__ = (
-        *("_early_scored", "_settled", "_topical"),
-        *("context", "end", "long_words", "model", "origin"),
+        *("_codes", "_early_scored", "_settled", "_topical"),
+        *("context", "end", "long_words", "model", "origin", "room"),
     )
 
     def __init__(self, model: Model, origin: int = 0) -> None:
         self.model = model
         self.origin = self.end = origin
         self.context = Context([], _NO_CODES, _NO_SCORES, _NO_SCORES)
+        self._codes, self.room = _NO_CODES, 0
         self.long_words: dict[int, str] = {}  # as they were spelt, before the model cut them
         self._settled = self._early_scored = self._topical = origin
 
-    def extend(self, words: list[str], bits: Codes, keep_from: int = 0) -> int:
-        """Adds words, and drops those before `keep_from`. Returns how many are unknown."""
-        held, codes, topicality, early = self.context
-        cut, dropped = words.copy(), max(keep_from - self.origin, 0)
-        new = self.model.statistics.vocabulary.encode(cut)
-        if cut != words:
+    def make_room(self, count: int, keep_from: int) -> None:
+        """For so many more words. It drops those before `keep_from`."""
+        words, codes, topicality, early = self.context
+        dropped, size = keep_from - self.origin, len(codes)
+        del words[:dropped]
+        kept, self.origin, self.room = len(words), keep_from, count + SPARE_WORDS
+        self._codes = np.empty(kept + self.room, np.int64)
+        tracks = np.zeros((2, kept + self.room), np.float32)
+        self._codes[:kept] = codes[dropped:]
+        tracks[0, :kept], tracks[1, :kept] = topicality[dropped:size], early[dropped:size]
+        self.context = Context(words, self._codes[:kept], tracks[0], tracks[1])
+
+    def extend(self, words: list[str], bits: Codes) -> int:
+        """Returns how many of the words are unknown."""
+        if (count := len(words)) > self.room:
+            self.make_room(count, self.origin)
+        held, _, topicality, early = self.context
+        codes = self._codes[: len(held) + count]
+        cut, unknown = self.model.statistics.vocabulary.fill(words, bits, codes)
+        if cut is not words:
             pairs = enumerate(zip(words, cut, strict=True), self.end)
             self.long_words |= {at: word for at, (word, short) in pairs if word != short}
-        del held[:dropped]
         held += cut
-        size = len(held)
-        self.context = Context(
-            held, np.empty(size, np.int64), np.empty(size, np.float32), np.empty(size, np.float32)
-        )
-        self.origin, self.end = self.origin + dropped, self.end + len(cut)
-        return _slide(codes, topicality, early, new, bits, *self.context[1:])
+        self.context = Context(held, codes, topicality, early)
+        self.end, self.room = self.end + count, self.room - count
+        return unknown
 
     def settle(self, ended: bool) -> None:
         """Finds the candidates, as far as the words so far allow."""
-        statistics, origin = self.model.statistics, self.origin
-        settled = max(self.end - (0 if ended else statistics.candidate_lag), self._settled)
-        first, last = self._settled - origin, settled - origin
-        mark_candidates(self.context.codes, first, last, origin, statistics.splitter)
-        self._settled = settled
+        statistics, origin, first = self.model.statistics, self.origin, self._settled
+        if (last := self.end - (0 if ended else statistics.candidate_lag)) > first:
+            self._settled = last
+        if first < self.end:
+            codes, splitter = self.context.codes, statistics.splitter
+            mark_candidates(codes, first - origin, self._settled - origin, origin, splitter)
 
     def add_early_scores(self, ended: bool) -> None:
         if head := self.model.early:
             ready = self.end - (0 if ended else head.scorer.lookahead - 1)
-            places = self.candidates(self._early_scored, ready)
-            self._early_scored = max(ready, self._early_scored)
-            if len(places):
-                self.context.early[places] = head.scorer.score(self.context, places)
+            if ready > self._early_scored:
+                places, self._early_scored = self.candidates(self._early_scored, ready), ready
+                if len(places):
+                    self.context.early[places] = head.scorer.score(self.context, places)
 
     def add_topicality(self) -> None:
         """Left until a score needs it, as moving the trigger history to this stream is costly."""
@@ -114,27 +126,3 @@ class Window:
         self._topical = min(self._topical, self._settled)
         self.context.codes[self._settled - origin :] &= ~_DERIVED
         self.context.early[self._early_scored - origin :] = 0
-
-
-@kernel
-def _slide(
-    codes: Codes,
-    topicality: Scores,
-    early: Scores,
-    new: Codes,
-    bits: Codes,
-    all_codes: Codes,
-    all_topicality: Scores,
-    all_early: Scores,
-) -> int:
-    """Fills the last three with the ends of the first three, then `new`. Counts unknown words."""
-    kept, unknown = len(all_codes) - len(new), 0
-    dropped = np.uint64(len(codes) - kept)
-    for at in range(np.uint64(kept)):
-        all_codes[at] = codes[dropped + at]
-        all_topicality[at], all_early[at] = topicality[dropped + at], early[dropped + at]
-    for at in range(len(new)):
-        all_codes[kept + at] = new[at] | bits[at]
-        all_topicality[kept + at] = all_early[kept + at] = 0
-        unknown += new[at] & WORD == 0
-    return unknown

@@ -79,15 +79,21 @@ def mark_candidates(codes: Codes, first: int, last: int, origin: int, splitter: 
         _guess_sentences(codes, first, last, splitter)
 
 
-@kernel
 def find_candidates(codes: Codes, scores: Array, first: int, last: int, least: float) -> Array:
     """Those with a high enough score. The first word has nothing to be cut from."""
-    found, count = np.empty(max(last - first, 0), np.int64), 0
+    found = np.empty(last - first if last > first else 0, np.int64)
+    return found[: _list_candidates(codes, scores, first, last, least, found)]
+
+
+@kernel
+def _list_candidates(
+    codes: Codes, scores: Array, first: int, last: int, least: float, found: Array
+) -> int:
+    count = 0
     for at in range(max(first, 1), min(last, len(codes))):
-        if codes[at] & CANDIDATE and scores[at] >= least:
-            found[count] = at
-            count += 1
-    return found[:count]
+        found[count] = at
+        count += (codes[at] & CANDIDATE != 0) & (scores[at] >= least)
+    return count
 
 
 @kernel

@@ -20,7 +20,10 @@ LONGEST_RADIUS = 60
 
 
 class Context(NamedTuple):
-    """A stretch of one stream, with an entry for each word in each field."""
+    """A stretch of one stream, with an entry for each word in each field.
+
+    The last two may have spare entries at their ends.
+    """
 
     words: list[str]
     codes: Codes

@@ -27,7 +27,9 @@ def top_words(
     words, rarity = context.words, statistics.vocabulary.rarity
     asked = most
     while True:
-        best = _best(context.codes, start, end, rarity, statistics.keyness, asked).tolist()
+        ranks = np.zeros((asked + 1, 2), np.int64)
+        _rank(context.codes, start, end, rarity, statistics.keyness, ranks)
+        best = ranks.tolist()[:asked]
         kept = [(form, score) for at, score in best if score and (form := _keyword(words[at]))]
         if len(kept) >= most or not best[-1][1]:
             break
@@ -67,10 +69,9 @@ def _as_phrases(found: dict[str, int], text: str) -> dict[str, int]:
 
 
 @kernel
-def _best(codes: Codes, start: int, end: int, rarity: Array, keyness: Array, most: int) -> Array:
-    """Rows of (first use, score), best first."""
+def _rank(codes: Codes, start: int, end: int, rarity: Array, keyness: Array, best: Array) -> None:
+    """Fills in rows of (first use, score), best first. The last row is for those that drop out."""
     links, index = link_stems(codes, rarity, start, end)
-    best = np.zeros((most + 1, 2), np.int64)
     for topical in range(index[end]):
         first = np.int64(links[PLACE, topical])
         if links[LAST_USE, topical] >= 0 or codes[first] & (COLON | SOUND):
@@ -85,12 +86,11 @@ def _best(codes: Codes, start: int, end: int, rarity: Array, keyness: Array, mos
         score = keyness[word] * (3 * uses - (1 if word else 2))
         if uses > 2 and looped == uses - 1:
             score = 0
-        rank = most
+        rank = len(best) - 1
         while rank > 0 and best[rank - 1, 1] < score:
             best[rank, 0], best[rank, 1] = best[rank - 1, 0], best[rank - 1, 1]
             rank -= 1
         best[rank, 0], best[rank, 1] = first, score
-    return best[:most]
 
 
 @kernel

@@ -41,7 +41,9 @@ class Lexicon:
     trait_names: list[str]
 
     def scores(self, codes: Codes, positions: Positions, lookahead: int) -> Array:
-        return phrase_scores(codes, positions, lookahead, self._packed, len(self.target_names))
+        scores = np.empty((len(positions), 2 * len(self.target_names)), np.float32)
+        phrase_scores(codes, positions, lookahead, self._packed, scores)
+        return scores
 
     @functools.cached_property
     def _packed(self) -> Array:
@@ -94,7 +96,7 @@ class LiveScorer:
     inputs: LiveFeatures
     network: Network
 
-    @property
+    @functools.cached_property
     def lookahead(self) -> int:
         return self.inputs.lookahead
 

@@ -22,7 +22,9 @@ class Network:
     effects: Array  # for `inspect`: what a high value of each feature adds, against a low one
 
     def predict(self, features: Array) -> Scores:
-        return _predict(features, self.centres, self.scales, self.hidden, self.output)
+        q = np.empty(len(features), np.float32)
+        _predict(features, self.centres, self.scales, self.hidden, self.output, q)
+        return q
 
     def standardised(self, features: Array) -> Array:
         return np.asarray(
@@ -56,12 +58,11 @@ class Network:
 
 @kernel
 def _predict(
-    features: Array, centres: Array, scales: Array, hidden: Array, output: Array
-) -> Scores:
+    features: Array, centres: Array, scales: Array, hidden: Array, output: Array, q: Scores
+) -> None:
     """Not a matrix product, whose rounding would depend on how many rows it is given."""
     count, width = len(centres), hidden.shape[1]
-    q, units = np.empty(len(features), np.float32), np.empty(width, np.float32)
-    inputs = np.empty(count, np.float32)
+    inputs, units = np.empty(count, np.float32), np.empty(width, np.float32)
     for row in range(len(features)):
         for unit in range(width):
             units[unit] = hidden[count, unit]
@@ -81,4 +82,3 @@ def _predict(
         for unit in range(width):
             total += max(units[unit], np.float32(0)) * output[unit]
         q[row] = 1 / (1 + math.exp(-total))
-    return q

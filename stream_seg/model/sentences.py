@@ -9,7 +9,7 @@ import numpy as np
 
 from stream_seg.model.arrays import Array, Arrays, from_lines, nest, part, require, take, take_lines
 from stream_seg.model.encoder import load_encoder
-from stream_seg.model.features.cohesion import LARGEST_COMPONENT
+from stream_seg.model.features.cohesion import LARGEST_COMPONENT, VectorTable
 from stream_seg.model.features.spec import FeatureSpec
 from stream_seg.model.head import Context, Positions
 from stream_seg.model.statistics import WordStatistics
@@ -91,7 +91,7 @@ class SentenceFeatures:
         # Whole numbers, so the sums are exact in any order.
         probed = (around.astype(np.float64) @ self.probes / PROBE_STEPS).astype(np.float32)
         return self.spec.compute(
-            context, positions, statistics, _NO_TRAITS, probed, (vectors, rows)
+            context, positions, statistics, _NO_TRAITS, probed, (VectorTable(vectors, 1), rows)
         )
 
     def arrays(self) -> dict[str, Array]:

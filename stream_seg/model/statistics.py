@@ -1,12 +1,13 @@
 """What a model knows of words, apart from any labels."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from stream_seg.model.arrays import Array, Arrays, nest, part, require, take
 from stream_seg.model.candidates import SPLITTER_LAG, SPLITTER_SLOTS
-from stream_seg.model.features.cohesion import LARGEST_COMPONENT
+from stream_seg.model.features.cohesion import LARGEST_COMPONENT, VectorTable
 from stream_seg.model.features.topicality import Topicality
 from stream_seg.model.vocabulary import Vocabulary
 
@@ -19,7 +20,11 @@ class WordStatistics:
     splitter: Array  # may be empty
     vectors: Array  # may have no columns
 
-    @property
+    @functools.cached_property
+    def vector_table(self) -> VectorTable:
+        return VectorTable.of(self.vectors)
+
+    @functools.cached_property
     def candidate_lag(self) -> int:
         """Words that must follow a position before it is known to be a candidate or not."""
         return SPLITTER_LAG if len(self.splitter) else 0

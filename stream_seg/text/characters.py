@@ -1,5 +1,6 @@
 """What each character is, in a table that kernels can read."""
 
+import codecs
 import unicodedata
 
 import numpy as np
@@ -45,7 +46,8 @@ TABLE[:128] = [_entry(chr(point)) for point in range(128)]
 
 def code_points(text: str) -> NDArray[np.uint32]:
     """A copy that may be written to. The table has an entry for each."""
-    points = np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
+    encoded = bytearray(text, "utf-32", "surrogatepass")  # in the machine's own byte order
+    points = np.frombuffer(encoded, np.uint32, -1, len(codecs.BOM_UTF32))
     if not text.isascii():
         rare = points[points > 127]
         for point in set(rare[TABLE[rare] == 0].tolist()):

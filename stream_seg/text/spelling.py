@@ -26,29 +26,37 @@ _NEW_LINE, _SPACE, _APOSTROPHE, _DOT, _ZERO, _NINE, _ANGLE, _A, _S, _Z = b"\n '.
 _TAIL_FLAGS = codes.FULL_STOP | codes.QUESTION | codes.COMMA | codes.COLON | codes.SOUND
 _MIX = 0x2545F4914F6CDD1D
 
+# The rows of a spelling. KEY is a hash of the letters in lower case, with all digits alike, and
+# FIRST and END are their places in `lowered`.
+CODE, KEY, FIRST, END = range(4)
+
 Points = NDArray[np.uint32]
 Table = NDArray[np.int64]
 
 
 class Spelling(NamedTuple):
-    codes: Codes  # without vocabulary ids
-    keys: Table  # a hash of the letters in lower case, with all digits alike
-    letters: Table  # where they start and end in `lowered`
+    found: Table  # a column for each word
     lowered: Points
+
+    @property
+    def codes(self) -> Codes:
+        """Without vocabulary ids."""
+        row: Codes = self.found[CODE]
+        return row
 
 
 def spell(words: Sequence[str]) -> Spelling:
     points = characters.code_points("\n".join(words) + "\n")
     found = np.empty((4, len(words)), np.int64)
     _spell(points, characters.TABLE, found)
-    return Spelling(found[0], found[1], found[2:], points)
+    return Spelling(found, points)
 
 
 def plain_forms(words: Sequence[str]) -> list[str]:
     """In lower case, with no punctuation at either end."""
     spelling = spell(words)
-    text = spelling.lowered.tobytes().decode("utf-32-le", "replace")
-    return [text[first:end] for first, end in zip(*spelling.letters.tolist(), strict=True)]
+    text = spelling.lowered.astype("<u4").tobytes().decode("utf-32-le", "replace")
+    return [text[first:end] for first, end in zip(*spelling.found[FIRST:].tolist(), strict=True)]
 
 
 @kernel
@@ -86,8 +94,8 @@ def _spell(points: Points, table: Table, found: Table) -> None:
                 size += 1 + (point > 0x7F) + (point > 0x7FF) + (point > 0xFFFF)
             odd = (lead | seen) & characters.SURROGATE != 0
             code |= codes.OVERSIZE * (odd or size > WORD_BYTES or run - begin > MARK_CHARACTERS)
-        found[0, word] = code | _stem(points, first, end) << codes.STEM_SHIFT
-        found[1, word], found[2, word], found[3, word] = letters_key, first, end
+        found[CODE, word] = code | _stem(points, first, end) << codes.STEM_SHIFT
+        found[KEY, word], found[FIRST, word], found[END, word] = letters_key, first, end
         at += 1
 
 

@@ -4,6 +4,7 @@ Sums are kept in integers, so a result does not depend on where the context star
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from stream_seg.text.codes import STEM_SHIFT, STEM_SLOTS, WORD, Codes
 
 # Running sums wrap around in 16 bits. Their differences are exact for spans of up to 520 words.
 LARGEST_COMPONENT = 63
+WANTED = 3  # as a mask, it rounds a count up to a whole group of four
+_FEW_WORDS = 100  # the commonest, which may have no vectors
 COMMON = 6 * RARITY_STEPS  # commoner words say nothing of the topic
 CACHE_SHARE = 0.1
 _ONE_IN = np.exp((np.arange(256) + COMMON) / RARITY_STEPS)  # 1/P of a word, by its weight
@@ -23,23 +26,46 @@ PLACE, STEM, WEIGHT_BEFORE, LAST_USE, NEXT_USE = range(5)
 NEVER = 1 << 30
 
 
+class VectorTable(NamedTuple):
+    """A vector to a row. The rows before `first` hold zeros, and there is at least one such."""
+
+    rows: Array
+    first: int
+
+    @classmethod
+    def of(cls, vectors: Array) -> "VectorTable":
+        """Row 0 stands for no vector, whatever it holds."""
+        if vectors[0].any():
+            vectors = np.vstack([np.zeros_like(vectors[:1]), vectors[1:]])
+        return cls(vectors, max(int(vectors[:_FEW_WORDS].any(axis=1).argmax()), 1))
+
+
 @kernel
-def running_sums(vectors: Array, rows: Array, low: int, high: int) -> tuple[Array, Array]:
-    """sums[index[i]] adds up the vectors of words low to i - 1. Row 0 stands for no vector."""
-    sums = np.empty((high - low + 1, vectors.shape[1]), np.int16)
-    index = np.empty(high + 1, np.int64)
+def running_sums(vectors: Array, first: int, rows: Array, low: int, index: Array) -> Array:
+    """Makes sums[index[i]] add up the vectors of words low to i - 1, where index[i] is WANTED.
+
+    Vectors are added four at a time, with zeros to fill the group before a wanted sum.
+    """
+    picked, count = np.empty(4 * (len(index) - low), np.uint16), 0
+    for slot in range(len(picked)):
+        picked[slot] = 0
+    for at in range(np.uint64(low), np.uint64(len(index) - 1)):
+        count = (count + index[at]) & ~index[at]
+        index[at] = count >> 2
+        picked[count] = row = rows[at] & WORD
+        count += row >= first
+    index[-1] = groups = (count + 3) >> 2
+    sums = np.empty((groups + 1, vectors.shape[1]), np.int16)
     for axis in range(vectors.shape[1]):
         sums[0, axis] = 0
-    count = 0
-    for at in range(low, high):
-        index[at] = count
-        if rows[at] & WORD:
-            vector, before, after = vectors[rows[at] & WORD], sums[count], sums[count + 1]
-            for axis in range(len(vector)):
-                after[axis] = before[axis] + vector[axis]
-            count += 1
-    index[high] = count
-    return sums, index
+    for group in range(groups):
+        slot = 4 * group
+        a, b, c, d = picked[slot], picked[slot + 1], picked[slot + 2], picked[slot + 3]
+        for axis in range(vectors.shape[1]):
+            pair = np.int8(vectors[a, axis] + vectors[b, axis])
+            other = np.int8(vectors[c, axis] + vectors[d, axis])
+            sums[group + 1, axis] = sums[group, axis] + pair + other
+    return sums
 
 
 @kernel
@@ -100,7 +126,7 @@ def shared_weight(links: Array, a: int, b: int, c: int, d: int) -> float:
 @kernel
 def cache_gain(links: Array, a: int, b: int, c: int, d: int, cached_words: int) -> float:
     """The gain in log likelihood of span c-d from a cache of the earlier span a-b."""
-    gain, product, share = 0.0, 1.0, CACHE_SHARE / max(cached_words, 1)
+    gain, product, share = 0.0, 1.0, CACHE_SHARE / cached_words
     for word in range(np.uint32(c), np.uint32(d)):
         other, uses = links[LAST_USE, word], 0
         while other >= a:

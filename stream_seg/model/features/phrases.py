@@ -1,4 +1,4 @@
-"""Phrase phrases: the words and word pairs in zones around a candidate, hashed into a table.
+"""Cue phrases: the words and word pairs in zones around a candidate, hashed into a table.
 
 The table has a column for each target that the phrases were trained on. Its first half is for
 the phrases before the candidate, and its second for those after.
@@ -46,7 +46,7 @@ def list_phrases(codes: Codes, position: int, lookahead: int, out: Array) -> tup
         word = code & WORD
         recent = (recent << 16 | word) & 0xFFFFFFFFFFFF
         pair = recent & 0xFFFFFFFF
-        near = -NEAR <= offset < NEAR
+        near = 1 * ((offset >= -NEAR) & (offset < NEAR))
         out[count] = half + slot_of(near, word, HALF)
         out[count + 1] = half + slot_of(4 + near, pair, HALF)
         count += 2
@@ -77,11 +77,10 @@ def pack_rows(table: Array) -> Array:
 
 @kernel
 def phrase_scores(
-    codes: Codes, positions: Positions, lookahead: int, packed: Array, columns: int
-) -> Array:
-    """For each candidate, the log odds from each column's phrases before it and after it."""
-    scores = np.empty((len(positions), 2 * columns), np.float32)
-    slots = np.empty(MOST_PHRASES, np.uint32)
+    codes: Codes, positions: Positions, lookahead: int, packed: Array, scores: Array
+) -> None:
+    """Fills in, for each candidate, the log odds from each column's phrases before and after it."""
+    slots = np.empty(MOST_PHRASES, np.int64)
     for row in range(len(positions)):
         before, count = list_phrases(codes, positions[row], lookahead, slots)
         for side in range(2):
@@ -89,9 +88,8 @@ def phrase_scores(
             # Every other byte is added in a 16-bit lane of its own.
             even = odd = 0
             for phrase in range(np.uint64(first), np.uint64(last)):
-                even += packed[slots[phrase]] & _LANES
-                odd += packed[slots[phrase]] >> 8 & _LANES
-            for column in range(columns):
+                weights = packed[np.uint64(slots[phrase])]
+                even, odd = even + (weights & _LANES), odd + (weights >> 8 & _LANES)
+            for column in range(scores.shape[1] // 2):
                 total = (odd if column % 2 else even) >> column // 2 * 16 & 0xFFFF
                 scores[row, 2 * column + side] = (total - 128 * (last - first)) / WEIGHT_STEPS
-    return scores

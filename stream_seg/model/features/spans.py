@@ -12,6 +12,7 @@ import numpy as np
 from stream_seg.jit import kernel
 from stream_seg.model.arrays import Array
 from stream_seg.model.features.cohesion import (
+    WANTED,
     cache_gain,
     cosine,
     link_stems,
@@ -90,7 +91,7 @@ class FeatureKind(IntEnum):
 
 
 @kernel
-def _of_span(kind: int, a: int, b: int, codes: Codes, track: Scores) -> float:
+def _of_span(kind: int, a: int, b: int, codes: Codes, topicality: Scores, early: Scores) -> float:
     # Unsigned, so that no index is checked for being negative.
     span, longest, total = range(np.uint64(a), np.uint64(b)), 0, 0.0
     if kind == FeatureKind.LONGEST_PAUSE.value:
@@ -99,50 +100,26 @@ def _of_span(kind: int, a: int, b: int, codes: Codes, track: Scores) -> float:
         return math.log(1 + longest)
     if kind == FeatureKind.EARLY_BEST.value:
         for at in span:
-            total = max(total, track[at])
+            total = early[at] if early[at] > total else total
         return math.log((total + 0.002) / (1.002 - total))
     for at in span:
-        total += track[at]
+        total += topicality[at] if kind == FeatureKind.TOPICALITY.value else early[at]
     return total / max(b - a, 1) if kind == FeatureKind.TOPICALITY.value else math.sqrt(total)
 
 
-@kernel
-def _fill_means(
-    features: Array, first: int, places: Array, codes: Codes, traits: Array, out: Array
-) -> None:
-    """Fills every column that is the mean of the same flag or trait as column `first`.
-
-    Their spans overlap, so one running total serves them all.
-    """
-    kind, value, rows = features[first, 0], features[first, 1], places.shape[1]
-    low, high = len(codes), 0
-    for column in range(first, len(features)):
-        if features[column, 0] == kind and features[column, 1] == value:
-            a, b = features[column, 2], features[column, 3]
-            for row in range(rows):
-                low, high = min(low, places[a, row]), max(high, places[a, row], places[b, row])
-    totals, total = np.empty(high + 1, np.int32), 0
-    totals[low] = 0
-    for at in range(np.uint64(low), np.uint64(high)):
-        if kind == FeatureKind.TRAIT.value:
-            total += traits[np.uint64(value), np.uint64(codes[at] & WORD)]
-        else:
-            total += (codes[at] >> value) & 1
-        totals[at + np.uint64(1)] = total
-    for column in range(first, len(features)):
-        if features[column, 0] == kind and features[column, 1] == value:
-            for row in range(rows):
-                a = places[features[column, 2], row]
-                b = max(a, places[features[column, 3], row])
-                mean = (totals[np.uint64(b)] - totals[np.uint64(a)]) / max(b - a, 1)
-                is_trait = kind == FeatureKind.TRAIT.value
-                out[row, column] = mean / TRAIT_STEPS if is_trait else math.sqrt(mean)
+# A *plan* has the spec's features sorted by kind and value, each with three more numbers: its
+# column in the result, and the offsets between which running totals are to be made for it and
+# for the features of the same flag or trait that follow. Two rows before them give such offsets
+# for the sums of vectors and the links between stems.
+COLUMN, BACK, AHEAD = range(6, 9)
+SUMS, LINKS, FIRST_FEATURE = range(3)
+IS_SUMMED = 4  # one more number for each anchor: 1 if a cosine reads it
 
 
 @kernel
 def compute_features(
     anchors: Array,
-    features: Array,
+    plan: Array,
     positions: Positions,
     codes: Codes,
     topicality: Scores,
@@ -150,55 +127,69 @@ def compute_features(
     rarity: Array,
     traits: Array,
     vectors: Array,
+    first_vector: int,
     vector_rows: Array,
     given: Array,
-) -> Array:
-    """A row of features for each candidate. `vector_rows` picks rows as word ids would."""
+    out: Array,
+) -> None:
+    """Fills a row of `out` for each candidate. `vector_rows` picks rows as word ids would."""
     places = find_anchors(anchors, positions, codes, early)
-    low, high = positions[0], positions[-1]
+    rows, (low, high) = len(positions), _stretch(plan, SUMS, positions, codes)
+    sum_at = np.empty(high + 1, np.int64)
+    for at in range(low, high):
+        sum_at[at] = 0
     for anchor in range(len(anchors)):
-        for place in places[anchor]:
-            low, high = min(low, place), max(high, place)
-    summed = linked = high  # nothing is prepared that no feature needs
-    for column in range(len(features)):
-        if features[column, 0] == FeatureKind.COSINE.value:
-            summed = low
-        elif FeatureKind.SHARED.value <= features[column, 0] <= FeatureKind.CACHE.value:
-            linked = low
-    sums, sum_at = running_sums(vectors, vector_rows, summed, high)
-    links, link_at = link_stems(codes, rarity, linked, high)
-    out = np.empty((len(positions), len(features)), np.float32)
-    for column in range(len(features)):
-        out[0, column] = math.nan
+        for row in range(rows * anchors[anchor, IS_SUMMED]):
+            sum_at[places[anchor, row]] = WANTED
+    sums = running_sums(vectors, first_vector, vector_rows, low, sum_at)
+    low, high = _stretch(plan, LINKS, positions, codes)
+    links, link_at = link_stems(codes, rarity, low, high)
+    totals = np.empty(len(codes) + 1, np.int64)
     # A feature at a time, so that the processor can predict its branches.
-    for column in range(len(features)):
-        operands = features[column]
-        kind, value = operands[0], operands[1]
-        if kind == FeatureKind.TRAIT.value or kind == FeatureKind.FLAG_SHARE.value:
-            if math.isnan(out[0, column]):  # not filled yet with an earlier one
-                _fill_means(features, column, places, codes, traits, out)
-            continue
-        track = topicality if kind == FeatureKind.TOPICALITY.value else early
-        for row in range(len(positions)):
+    for step in range(FIRST_FEATURE, len(plan)):
+        kind, value, column = plan[step, 0], plan[step, 1], plan[step, COLUMN]
+        if plan[step, BACK] < plan[step, AHEAD]:
+            low, high = _stretch(plan, step, positions, codes)
+            totals[low] = total = 0
+            for at in range(np.uint64(low), np.uint64(high)):
+                if kind == FeatureKind.TRAIT.value:
+                    total += traits[np.uint64(value), np.uint64(codes[at] & WORD)]
+                else:
+                    total += (codes[at] >> value) & 1
+                totals[at + np.uint64(1)] = total
+        for row in range(rows):
             if kind == FeatureKind.GIVEN.value:
                 result = given[row, value]
             elif kind == FeatureKind.DIFFERENCE.value:
-                result = out[row, operands[2]] - out[row, operands[3]]
+                result = out[row, plan[step, 2]] - out[row, plan[step, 3]]
                 result = abs(result) if value else result
             else:
-                a, c = places[operands[2], row], places[operands[4], row]
-                b, d = max(a, places[operands[3], row]), max(c, places[operands[5], row])
-                if kind == FeatureKind.LENGTH.value:
-                    result = math.log(max(b - a, 1))
+                a, c = places[plan[step, 2], row], places[plan[step, 4], row]
+                b, d = max(a, places[plan[step, 3], row]), max(c, places[plan[step, 5], row])
+                words = max(b - a, 1)
+                if kind == FeatureKind.TRAIT.value:
+                    result = (totals[b] - totals[a]) / words / TRAIT_STEPS
+                elif kind == FeatureKind.FLAG_SHARE.value:
+                    result = math.sqrt((totals[b] - totals[a]) / words)
+                elif kind == FeatureKind.LENGTH.value:
+                    result = math.log(words)
                 elif kind == FeatureKind.COSINE.value:
                     result = cosine(sums, sum_at[a], sum_at[b], sum_at[c], sum_at[d])
                 elif kind == FeatureKind.SHARED.value:
                     share = shared_weight(links, link_at[a], link_at[b], link_at[c], link_at[d])
                     result = math.sqrt(share)
                 elif kind == FeatureKind.CACHE.value:
-                    gain = cache_gain(links, link_at[a], link_at[b], link_at[c], link_at[d], b - a)
+                    gain = cache_gain(links, link_at[a], link_at[b], link_at[c], link_at[d], words)
                     result = math.sqrt(gain / max(d - c, 1))
                 else:
-                    result = _of_span(kind, a, b, codes, track)
+                    result = _of_span(kind, a, b, codes, topicality, early)
             out[row, column] = result
-    return out
+
+
+@kernel
+def _stretch(plan: Array, row: int, positions: Positions, codes: Codes) -> tuple[int, int]:
+    """The words that a row of the plan needs prepared."""
+    if plan[row, BACK] == plan[row, AHEAD]:
+        return 0, 0
+    low, high = positions[0] + plan[row, BACK], positions[-1] + plan[row, AHEAD]
+    return max(low, 0), min(high, len(codes))

@@ -1,16 +1,29 @@
 """A list of features, checked so that the kernel can follow it blindly."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from stream_seg.model.arrays import Array, Arrays, from_lines, require, take, take_lines
-from stream_seg.model.features.spans import Anchor, FeatureKind, compute_features
+from stream_seg.model.features.cohesion import VectorTable
+from stream_seg.model.features.spans import (
+    AHEAD,
+    BACK,
+    COLUMN,
+    FIRST_FEATURE,
+    LINKS,
+    SUMS,
+    Anchor,
+    FeatureKind,
+    compute_features,
+)
 from stream_seg.model.head import REACH, Context, Positions
 from stream_seg.model.statistics import WordStatistics
 from stream_seg.presets import LONGEST_LOOKAHEAD
 
 _CODE_BITS = 63
+_PREPARED = {FeatureKind.COSINE: SUMS, FeatureKind.SHARED: LINKS, FeatureKind.CACHE: LINKS}
 
 
 @dataclass(frozen=True)
@@ -26,14 +39,38 @@ class FeatureSpec:
         statistics: WordStatistics,
         traits: Array,
         given: Array,
-        vectors: tuple[Array, Array] | None = None,
+        vectors: tuple[VectorTable, Array] | None = None,
     ) -> Array:
         """`vectors` is a table and each word's row of it, to use in place of word vectors."""
         _, codes, topicality, early = context
-        table, rows = vectors or (statistics.vectors, codes)
-        rarity = statistics.vocabulary.rarity
-        inputs = (codes, topicality, early, rarity, traits, table, rows, given)
-        return compute_features(self.anchors, self.features, positions, *inputs)
+        (table, first), rows = vectors or (statistics.vector_table, codes)
+        rarity, (anchors, plan) = statistics.vocabulary.rarity, self._plan
+        out = np.empty((len(positions), len(self.features)), np.float32)
+        inputs = (codes, topicality, early, rarity, traits, table, first, rows, given)
+        compute_features(anchors, plan, positions, *inputs, out)
+        return out
+
+    @functools.cached_property
+    def _plan(self) -> tuple[Array, Array]:
+        """The anchors and the features, as `compute_features` takes them."""
+        # A difference reads earlier features, so differences keep their order.
+        kinds, values = self.features[:, :2].T
+        order = np.lexsort((values * (kinds != FeatureKind.DIFFERENCE), kinds))
+        plan = np.zeros((FIRST_FEATURE + len(order), AHEAD + 1), np.int64)
+        plan[FIRST_FEATURE:, :COLUMN], plan[FIRST_FEATURE:, COLUMN] = self.features[order], order
+        read: dict[int, list[int]] = {}  # the anchors of the features that read each preparation
+        firsts: dict[tuple[int, int], int] = {}
+        for row, (kind, value, *operands) in enumerate(self.features[order].tolist()):
+            if kind in _PREPARED:
+                read.setdefault(_PREPARED[kind], []).extend(operands)
+            elif kind in (FeatureKind.FLAG_SHARE, FeatureKind.TRAIT):
+                first = firsts.setdefault((kind, value), FIRST_FEATURE + row)
+                read.setdefault(first, []).extend(operands[:2])
+        for row, own in read.items():
+            offsets = self.anchors[own, 1:3]
+            plan[row, BACK], plan[row, AHEAD] = min(offsets.min(), 0), max(offsets.max(), 1)
+        is_summed = np.isin(np.arange(len(self.anchors)), read.get(SUMS, []))
+        return np.column_stack([self.anchors, is_summed]), plan
 
     def arrays(self) -> dict[str, Array]:
         return {"edges": self.anchors, "measures": self.features, "names": from_lines(self.names)}
