@@ -72,6 +72,22 @@ def test_lag_counts_messages_that_are_read_but_wait_for_a_slow_model(clock):
     assert (status.lag_messages(), status.lag_seconds()) == (0, 0)
 
 
+def test_lag_counts_from_a_batchs_arrival_until_its_output_is_committed(clock):
+    """An overloaded worker reads to the end of the log each time, and is late all the same."""
+    status = PartitionStatus()
+    status.note_restore(0)
+    status.note_end(0, 0, 0)
+    clock.seconds = 2
+    status.note_end(100, 2, 100, oldest=0.5)
+    clock.seconds = 3
+    status.note_turn(100, commit_seconds=0, has_output=True)
+    assert (status.lag_messages(), status.lag_seconds()) == (100, 2.5)
+    status.note_commit(100, 100)
+    assert (status.lag_messages(), status.lag_seconds()) == (0, 0)
+    status.note_end(200, 3, 200, oldest=-1000)  # a producer's clock is slow
+    assert status.lag_seconds() == 1
+
+
 def test_a_task_that_reads_and_fails_again_and_again_is_stalled(clock):
     status = PartitionStatus()
     for clock.seconds in range(10):

@@ -3,6 +3,7 @@
 import itertools
 import operator
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -173,3 +174,14 @@ def test_channel_labels_are_capped_and_stay_with_their_channels():
     found = {family.name: family.samples for family in collector.collect()}
     assert {s.labels["channel"] for s in found["stream_seg_channel_words"]} == {"0", "1", "2"}
     assert found["stream_seg_unlabelled_channels"][0].value == 6
+
+
+def test_channels_that_fall_due_together_are_not_all_saved_at_once(monkeypatch):
+    now = SimpleNamespace(seconds=0.0)
+    monkeypatch.setattr(checkpoint, "time", SimpleNamespace(monotonic=lambda: now.seconds))
+    log = records(*((b"%d" % (n % 120), HELLO, 0) for n in range(240)))
+    desk = Desk().consume(log, 120).commit().consume(log).commit()
+    saved = []
+    for now.seconds in (61, 61.5, 62, 63):
+        saved.append(len(desk.partition.take_transaction().states))
+    assert saved == [50, 0, 50, 20]

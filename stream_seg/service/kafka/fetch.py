@@ -27,7 +27,7 @@ from stream_seg.service.processing.dead_letters import DeadLetter, RejectedError
 from stream_seg.service.settings import RefusalError
 
 WAIT_SECONDS = 0.2  # how long a broker holds a fetch for which it has nothing
-REST_SECONDS = 0.02  # a fetch costs as much as a hundred messages, so let some gather
+REST_SECONDS = 0.025  # a fetch costs as much as a hundred messages, so let some gather
 IDLE_SECONDS = 0.5  # a reader with nothing to read is still told the end this often
 PARTITION_BYTES, FETCH_BYTES = 1024 * 1024, 16 * 1024 * 1024
 FETCHES_AHEAD = 2

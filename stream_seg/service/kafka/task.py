@@ -159,6 +159,7 @@ class Task:
     async def _process(self, batch: Batch) -> None:
         """In turns, between which other partitions have the engine and commits are taken."""
         self._is_flowing, self._is_behind = bool(batch.records), batch.is_behind
+        self._note_lag(batch)
         turns = self._turns(batch, self._tick(batch))
         while await self._take_turn(lambda: next(turns, True) is None):
             pass
@@ -176,7 +177,7 @@ class Task:
     async def _take_turn(self, turn: Callable[[], bool]) -> bool:
         """Returns what `turn` does: whether there is more to do."""
         has_more, processed, is_due, backlog = await on_engine(self._turn, turn)
-        self._status.note_turn(processed, self._committer.seconds_busy)
+        self._status.note_turn(processed, self._committer.seconds_busy, backlog > 0)
         if is_due:
             self._commit_due.set()
             if backlog > BACKLOG_RECORDS:
@@ -185,15 +186,19 @@ class Task:
                 await self._taken.wait()
         return has_more
 
+    def _note_lag(self, batch: Batch) -> None:
+        reader, oldest = self._reader, math.inf
+        if batch.records:
+            oldest = batch.records[0].timestamp / 1000
+            self._status.last_timestamp = batch.records[-1].timestamp / 1000
+        self._status.note_end(reader.end, reader.end_asked, batch.position, oldest)
+
     def _tick(self, batch: Batch) -> Watermark | None:
         """The partition's time once the batch has been processed, if that moves it."""
         reader = self._reader
-        if batch.records:
-            self._status.last_timestamp = batch.records[-1].timestamp / 1000
         if 0 <= reader.end_asked - self._ticked_at < TICK_SECONDS:
             return None
         self._ticked_at = reader.end_asked
-        self._status.note_end(reader.end, reader.end_asked, batch.position)
         if self._probe.is_disturbed():  # the log may stand still though producers are sending
             return None
         return self._watermarks.advance(reader.end_asked, time.time(), reader.end, batch.position)
@@ -220,7 +225,7 @@ class Task:
         has_more = turn()
         self._metrics.record_turn(checkpoint.counts, time.perf_counter() - began)
         is_due = checkpoint.is_due(self._is_flowing)
-        return has_more, self._partition.processed, is_due, checkpoint.backlog()
+        return has_more, checkpoint.processed, is_due, checkpoint.backlog()
 
     async def _commit(self) -> None:
         while not self._ending.is_set():
@@ -244,4 +249,4 @@ class Task:
 
     async def _write(self, transaction: Transaction) -> None:
         self._metrics.record_commit(transaction, await self._committer.commit(transaction))
-        self._status.note_commit(transaction.done)
+        self._status.note_commit(transaction.done, transaction.processed)

@@ -35,8 +35,8 @@ class PartitionStatus:
         self.last_timestamp = time.time()
         self._position = self._furthest = self._to_pass = 0
         self._is_behind = False
-        self._ends: deque[tuple[int, float]] = deque()  # not yet reached, and when each was seen
-        self._waiting_since = math.inf
+        self._ends: deque[tuple[int, float]] = deque()  # not yet reached, and since when
+        self._waiting_since = self._asked = math.inf
         self._worked_at, self._has_worked = time.monotonic(), False
 
     def note_restore(self, done: int) -> None:
@@ -45,25 +45,33 @@ class PartitionStatus:
         self.committed, self._to_pass = done, 0 if is_new_topic else self._furthest
         self._furthest = self._to_pass
         self._ends.clear()
+        self._position = 0
+        self._reach(done)
 
-    def note_turn(self, position: int, commit_seconds: float) -> None:
-        """Reading is no progress while a commit hangs."""
-        self._position, self._furthest = position, max(position, self._furthest)
-        while self._ends and self._ends[0][0] <= position:
-            self._ends.popleft()
-        self._waiting_since = self._ends[0][1] if self._ends else math.inf
+    def note_turn(self, position: int, commit_seconds: float, has_output: bool = False) -> None:
+        """Messages lag until their output is committed. Reading is no progress if that hangs."""
+        self._furthest = max(position, self._furthest)
+        if not (has_output or commit_seconds):
+            self._reach(position)
         if commit_seconds < LATE_SECONDS:
             self._note_work()
 
-    def note_commit(self, done: int) -> None:
+    def note_commit(self, done: int, position: int = 0) -> None:
         self.committed = done
+        self._reach(position)
         self._note_work()
 
-    def note_end(self, end: int, asked: float, position: int) -> None:
-        """A live partition is always a little short of its newest end, but not of the last."""
+    def note_end(self, end: int, asked: float, position: int, oldest: float = math.inf) -> None:
+        """Notes the end of the log at the time `asked`, as a batch is read up to `position`.
+
+        `oldest` is the batch's first timestamp. It is believed only as far as our own clock allows:
+        what is new came after the last look at the end, and before this one.
+        """
         if end > (self._ends[-1][0] if self._ends else self._position):
-            self._ends.append((end, asked))
-        self._is_behind, self.end = position < self.end, end
+            self._ends.append((end, min(asked, max(oldest, self._asked))))
+            self._waiting_since = self._ends[0][1]
+        # A live partition is always a little short of its newest end, but not of the last.
+        self._is_behind, self.end, self._asked = position < self.end, end, asked
 
     def idle_seconds(self) -> float:
         seconds = time.monotonic() - self._worked_at
@@ -80,6 +88,12 @@ class PartitionStatus:
         """Messages that have been read may still be waiting, as for a slow model."""
         age = time.time() - self.last_timestamp if self._is_behind else 0
         return max(age, time.time() - self._waiting_since, self.idle_seconds())
+
+    def _reach(self, position: int) -> None:
+        self._position = max(position, self._position)
+        while self._ends and self._ends[0][0] <= self._position:
+            self._ends.popleft()
+        self._waiting_since = self._ends[0][1] if self._ends else math.inf
 
     def _note_work(self) -> None:
         if (self.committed or 0) >= self._to_pass:

@@ -42,7 +42,7 @@ class Metrics:
         self._define_histograms(partial(prometheus.Histogram, **shared))
 
     def _define_counters(self, counter: partial[prometheus.Counter]) -> None:
-        self._messages = counter("messages", "Messages understood, by kind.", ["kind"])
+        messages = counter("messages", "Messages understood, by kind.", ["kind"])
         self._words = counter("words", "Words segmented, repeats removed.")
         self._unknown_words = counter("unknown_words", "Words that the model does not know.")
         self._boundaries = counter("boundaries", "Events committed.", ["status", "reason"])
@@ -55,8 +55,7 @@ class Metrics:
         self._rebalances = counter("rebalances", "Assignments received from the group.")
         self.partition_failures = counter("partition_failures", "Times a partition was retaken.")
         # A series that is born at 1 shows no increase, and would raise no alert.
-        for kind in get_args(MessageKind):
-            self._messages.labels(kind)
+        self._messages = {kind: messages.labels(kind) for kind in get_args(MessageKind)}
         for labels in itertools.product(get_args(events.Status), get_args(events.Reason)):
             self._boundaries.labels(*labels)
         for kind in get_args(events.Kind):
@@ -111,11 +110,12 @@ class Metrics:
         self._processing.observe(seconds)
         for kind, count in counts.messages.items():
             if count:
-                self._messages.labels(kind).inc(count)
+                self._messages[kind].inc(count)
                 counts.messages[kind] = 0
         self._words.inc(counts.words)
-        self._unknown_words.inc(counts.unknown_words)
-        self._resets.inc(counts.resets)
+        if counts.unknown_words or counts.resets:
+            self._unknown_words.inc(counts.unknown_words)
+            self._resets.inc(counts.resets)
         counts.words = counts.unknown_words = counts.resets = 0
         while self._scores:
             self._score.observe(self._scores.pop())

@@ -68,14 +68,14 @@ class Channel:
 
     __slots__ = (
         *("_first_offset", "_generation", "boundaries", "config", "counted_unknown_words"),
-        *("failures", "heard_ms", "is_busy", "is_claimed", "is_overdue", "is_slow", "key"),
-        *("messages", "name", "offset", "records", "stream", "timestamps"),
+        *("decode", "failures", "heard_ms", "is_busy", "is_claimed", "is_overdue", "is_slow"),
+        *("key", "messages", "name", "offset", "records", "stream", "timestamps"),
     )
 
     def __init__(self, key: bytes, shared: Environment, on_scores: OnScores | None) -> None:
         self.key, self.name, settings = key, key.decode(), shared.settings
         self.config = shared.routes.config_for(self.name)
-        self.is_slow = self.config.is_slow
+        self.is_slow, self.decode = self.config.is_slow, self.config.decode
         self.stream = ChannelStream(
             self.config.model,
             self.config.tuning,

@@ -26,6 +26,8 @@ SAVE_SECONDS = 60.0
 GROUP_OFFSET_SECONDS, GROUP_OFFSET_MESSAGES = 1.0, 10_000
 FLOWING_SECONDS = 3.0
 SAVES_AT_ONCE = 50  # so that an event never waits behind a long transaction
+# Channels that started together fall due together, so their saves are spread over up to this long.
+SPREAD_SECONDS = 30.0
 
 E = TypeVar("E", Boundary, Story)
 
@@ -49,6 +51,7 @@ class Transaction:
     claims: dict[bytes, bool] = field(default_factory=dict)
     resume: int = 0
     done: int = 0
+    processed: int = 0
     group_offset: int | None = None  # given only now and then, as it takes two more requests
 
 
@@ -70,6 +73,7 @@ class Checkpoint:
     Attributes:
         position: The next offset to read.
         done: The `position` of the last transaction. Offsets below it are being replayed.
+        processed: No message below this offset waits for its channel or for a decision.
     """
 
     def __init__(self, resume: int, done: int, has_stories: bool) -> None:
@@ -79,7 +83,8 @@ class Checkpoint:
         self._unsaved: dict[Channel, tuple[int, float]] = {}  # from which offset, since when
         self._left_behind: dict[Channel, int] = {}  # saved with messages waiting from this offset
         self._due: dict[Channel, None] = {}
-        self._processed = done
+        self.processed = done
+        self._next_saves_at = -math.inf
         self._group_offset = (-1, -math.inf)  # the last task may have left the group's behind
 
     def note_input(self, channel: Channel) -> None:
@@ -88,8 +93,7 @@ class Checkpoint:
             self._unsaved[channel] = (self.position, time.monotonic())
 
     def note_processed(self, offset: int) -> None:
-        """No message below the offset waits for its channel or for a decision."""
-        self._processed = max(self._processed, offset)
+        self.processed = max(self.processed, offset)
 
     def add_events(self, channel: Channel, events: Iterable[Event]) -> None:
         """With all else that has happened to the channel. Its state will be saved with them."""
@@ -131,7 +135,7 @@ class Checkpoint:
     def is_due(self, is_flowing: bool = False) -> bool:
         """Whether to commit. While messages flow, the group's offset waits for another reason."""
         urgent = self._due or self._next.dead_letters or self._next.states
-        return bool(urgent or self._overdue(SAVE_SECONDS) or self._is_group_offset_due(is_flowing))
+        return bool(urgent or self._routine_saves() or self._is_group_offset_due(is_flowing))
 
     def backlog(self) -> int:
         """About how many records the next transaction has."""
@@ -141,25 +145,31 @@ class Checkpoint:
         )
 
     def channels_to_save(self, is_leaving: bool) -> list[Channel]:
-        overdue = self._overdue(0.0 if is_leaving else SAVE_SECONDS)
         if is_leaving:  # one whose messages are waiting would never be done
-            overdue = [channel for channel in overdue if channel not in self._left_behind]
+            overdue = [c for c in self._overdue(0.0) if c not in self._left_behind]
+        elif overdue := self._routine_saves():
+            a_second = max(len(self._unsaved) / SPREAD_SECONDS, SAVES_AT_ONCE)
+            self._next_saves_at = time.monotonic() + len(overdue) / a_second
         return list(self._due | dict.fromkeys(overdue))
 
     def take_transaction(self, is_leaving: bool) -> Transaction:
         taken, self._next = self._next, Transaction()
         taken.done = self.done = max(self.done, self.position)
+        taken.processed = self.processed
         oldest, _ = next(iter(self._unsaved.values()), (self.position, 0.0))
         taken.resume = min([oldest, *self._left_behind.values()])
         if is_leaving or self._is_group_offset_due():
-            taken.group_offset = self._processed
-            self._group_offset = (self._processed, time.monotonic())
+            taken.group_offset = self.processed
+            self._group_offset = (self.processed, time.monotonic())
         return taken
 
     def _forget(self, channel: Channel) -> None:
         self._unsaved.pop(channel, None)
         self._left_behind.pop(channel, None)
         self._due.pop(channel, None)
+
+    def _routine_saves(self) -> list[Channel]:
+        return self._overdue(SAVE_SECONDS) if time.monotonic() >= self._next_saves_at else []
 
     def _overdue(self, seconds: float) -> list[Channel]:
         before, found = time.monotonic() - seconds, []
@@ -173,7 +183,7 @@ class Checkpoint:
     def _is_group_offset_due(self, is_flowing: bool = False) -> bool:
         offset, when = self._group_offset
         is_old = time.monotonic() - when > (FLOWING_SECONDS if is_flowing else GROUP_OFFSET_SECONDS)
-        return self._processed > offset + (0 if is_old else GROUP_OFFSET_MESSAGES)
+        return self.processed > offset + (0 if is_old else GROUP_OFFSET_MESSAGES)
 
 
 def _encode(channel: Channel, event: Event) -> bytes:

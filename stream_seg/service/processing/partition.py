@@ -2,7 +2,7 @@
 
 A batch of records goes through these steps, and a live word is a batch of one.
 
-1. Group the records by channel, decode them, and queue them. Bad ones become dead letters.
+1. Decode each record, and queue it for its channel. Bad ones become dead letters.
 2. Give each channel's queue to its stream.
 3. Ask the streams for decisions. Each asking has a high fixed cost and the events are the same
    however seldom it is done, so in a backlog it is put off.
@@ -15,18 +15,14 @@ event is a function of the messages and their timestamps, so that any task makes
 import logging
 import math
 import time
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from itertools import chain
-from operator import attrgetter
 
 from stream_seg.engine.engine import OnScores
 from stream_seg.errors import InputError
 from stream_seg.service.processing.channel import Channel, Environment, Record
 from stream_seg.service.processing.checkpoint import Checkpoint, Transaction
 from stream_seg.service.processing.dead_letters import DeadLetter, RejectedError
-from stream_seg.service.processing.routing import ChannelConfig
 from stream_seg.service.processing.store import ChannelStore
 from stream_seg.service.processing.watermark import Watermark
 from stream_seg.service.settings import MESSAGE_BYTES
@@ -37,7 +33,6 @@ PUT_OFF_SECONDS = 4.0
 MESSAGES_AT_ONCE, SLOW_MESSAGES_AT_ONCE = 1000, 20
 SLOW_QUEUE_BYTES = 8_000_000  # beyond this, reading waits for the slow channels
 
-_offset = attrgetter("offset")
 log = logging.getLogger(__name__)
 
 
@@ -59,17 +54,11 @@ class Partition:
         self._slow_bytes, self._replayed_to = 0, done
         self._slow_steps: Iterator[None] | None = None
         self._watermark_ms = self._now_ms = -math.inf
-        self._decided_at = time.monotonic()
+        self._decided_at, self._is_behind = time.monotonic(), False
 
     @property
     def has_slow_work(self) -> bool:
         return bool(self._slow_queued)
-
-    @property
-    def processed(self) -> int:
-        """No message below this offset is waiting for a slow model."""
-        waiting = [channel.records[0].offset for channel in self._slow_queued if channel.records]
-        return min(waiting, default=self.checkpoint.position)
 
     def process(
         self,
@@ -88,7 +77,8 @@ class Partition:
             missing: A letter for offsets after the records that could not be had.
         """
         self._now_ms, turn_ends = time.time() * 1000, time.monotonic() + TURN_SECONDS
-        for _ in chain(self._take(records, position, missing), self._settle(is_behind, watermark)):
+        self._is_behind = is_behind
+        for _ in chain(self._take(records, position, missing), self._settle(watermark)):
             if time.monotonic() > turn_ends:
                 yield
                 turn_ends = time.monotonic() + TURN_SECONDS
@@ -113,12 +103,38 @@ class Partition:
     def _take(
         self, records: Sequence[Record], position: int, missing: DeadLetter | None
     ) -> Iterator[None]:
-        # Which channels are refused must not depend on how the log was cut into batches.
-        for batch in ([record] for record in records) if self._may_fill(records) else [records]:
-            for key, own in self._by_channel(batch).items():
-                self._enqueue(key, own)
-            self.checkpoint.position = batch[-1].offset + 1 if batch else self.checkpoint.position
-            yield from self._drain()
+        checkpoint, channels = self.checkpoint, self.channels
+        counts, done = checkpoint.counts.messages, checkpoint.done
+        for record in records:
+            channel, offset = channels.get(record.key), record.offset  # type: ignore[arg-type]
+            if channel is None:
+                if not self.store.has_room():
+                    # Who is refused must not depend on how the log was cut into batches.
+                    checkpoint.position = offset
+                    yield from self._drain()
+                if not (channel := self._find_channel(record)):
+                    continue
+            if offset < channel.offset:  # its saved state holds this one
+                continue
+            if not (message := self._decode(record, channel.decode)):
+                continue
+            if offset >= done:
+                counts[message.kind] += 1
+                if message.problem:
+                    self._warn(record, message)
+            if not channel.records:
+                channel.timestamps.expected_ms = channel.time_at(self._watermark_ms)
+                checkpoint.note_input(channel)
+            channel.heard_ms = self._now_ms
+            channel.records.append(record)
+            channel.messages.append(message)
+            if channel.is_slow:
+                self._slow_bytes += _size([record])
+                self._slow_queued[channel] = None
+            else:
+                self._queued[channel] = None
+        checkpoint.position = records[-1].offset + 1 if records else checkpoint.position
+        yield from self._drain()
         if missing:
             self.checkpoint.add_dead_letter(missing)
         self.checkpoint.position = position
@@ -126,8 +142,8 @@ class Partition:
             self.work_slowly()
             yield
 
-    def _settle(self, is_behind: bool, watermark: Watermark | None) -> Iterator[None]:
-        if not is_behind or time.monotonic() > self._decided_at + PUT_OFF_SECONDS:
+    def _settle(self, watermark: Watermark | None) -> Iterator[None]:
+        if not self._is_behind or time.monotonic() > self._decided_at + PUT_OFF_SECONDS:
             yield from self._decide()
         if watermark:
             self._watermark_ms = watermark.time_ms
@@ -135,30 +151,37 @@ class Partition:
             yield from self._drain()
             yield from self.store.advance(watermark)
 
-    def _may_fill(self, records: Sequence[Record]) -> bool:
-        if self.store.has_room_for(len(records)):
-            return False
-        strangers = [record.key for record in records if record.key not in self.channels]
-        keyless = strangers.count(None) + strangers.count(b"")
-        return not self.store.has_room_for(len({*strangers}) + keyless)
-
-    def _by_channel(self, records: Sequence[Record]) -> dict[bytes, list[Record]]:
-        groups = defaultdict[bytes, list[Record]](list)
-        for record in records:
-            if key := record.key or self._key_of(record):
-                groups[key].append(record)
-        return groups
+    def _find_channel(self, record: Record) -> Channel | None:
+        """Of a record whose key is none of the channels'. If it gives None, the record is done."""
+        if not (key := record.key or self._key_of(record)):
+            return None
+        # A new channel is saved at once, so a replayed stranger was refused or has gone.
+        if key in self.channels or record.offset < self.checkpoint.done:
+            return self.channels.get(key)
+        config = self._shared.routes.config_for(key.decode(errors="replace"))
+        if not (message := self._decode(record, config.decode)):
+            return None
+        try:
+            if _is_news(message):
+                channel = self.store.admit(key, record.timestamp, self._now_ms)
+                channel.offset = record.offset
+                return channel
+        except RejectedError as rejection:
+            self._reject(record, rejection, record.key)
+        self.checkpoint.counts.messages[message.kind] += 1
+        if message.problem:
+            self._warn(record, message)
+        return None
 
     def _key_of(self, record: Record) -> bytes | None:
         """The channel that a message with no key names, if it can be used."""
-        _, messages = self._decode([record], self._shared.routes.default, is_counted=False)
-        if not messages:
+        if not (message := self._decode(record, self._shared.routes.default.decode)):
             return None
-        key, partitions = (messages[0].channel or "").encode(), self._shared.source.partitions
+        key, partitions = (message.channel or "").encode(), self._shared.source.partitions
         if key and partitions == 1:
             return key
-        if not _is_news(messages[0]):
-            self.checkpoint.counts.messages[messages[0].kind] += 1
+        if not _is_news(message):
+            self.checkpoint.counts.messages[message.kind] += 1
         elif key:
             cure = "Key each message by its channel, then run: stream-seg replay --dead-letters"
             detail = f"it has no key, so Kafka spreads its channel over the partitions. {cure}"
@@ -168,75 +191,25 @@ class Partition:
             self._reject(record, RejectedError("no_channel", detail), None)
         return None
 
-    def _enqueue(self, key: bytes, records: list[Record]) -> None:
-        if channel := self.channels.get(key):
-            if records[0].offset < channel.offset:  # its saved state holds these
-                records = records[bisect_left(records, channel.offset, key=_offset) :]
-            records, messages = self._decode(records, channel.config)
-        else:
-            # A new channel is saved at once, so a replayed stranger was refused or has gone.
-            records = records[bisect_left(records, self.checkpoint.done, key=_offset) :]
-            config = self._shared.routes.config_for(key.decode(errors="replace"))
-            records, messages = self._decode(records, config)
-            channel = self._admit(key, records, messages)
-        if not channel or not records:
-            return
-        if not channel.records:
-            channel.timestamps.expected_ms = channel.time_at(self._watermark_ms)
-        channel.records += records
-        channel.messages += messages
-        channel.heard_ms = self._now_ms
-        self.checkpoint.note_input(channel)
-        self._schedule(channel)
-        if channel.is_slow:
-            self._slow_bytes += _size(records)
+    def _decode(self, record: Record, decode: Callable[[bytes], Message]) -> Message | None:
+        value = record.value or b""
+        try:
+            if len(value) > MESSAGE_BYTES:
+                detail = f"it has {len(value)} bytes; the limit is {MESSAGE_BYTES}"
+                raise RejectedError("too_large", detail)
+            return decode(value)
+        except Exception as error:
+            self._reject(record, _as_rejection(error), record.key)
+            return None
 
-    def _decode(
-        self, records: list[Record], config: ChannelConfig, is_counted: bool = True
-    ) -> tuple[list[Record], list[Message]]:
-        """The records that can be read, and their messages."""
-        decode, counts, kept, messages = config.decode, self.checkpoint.counts.messages, [], []
-        counted_from = self.checkpoint.done if is_counted else math.inf
-        for record in records:
-            value = record.value or b""
-            try:
-                if len(value) > MESSAGE_BYTES:
-                    detail = f"it has {len(value)} bytes; the limit is {MESSAGE_BYTES}"
-                    raise RejectedError("too_large", detail)
-                message = decode(value)
-            except Exception as error:
-                self._reject(record, _as_rejection(error), record.key)
-                continue
-            kept.append(record)
-            messages.append(message)
-            if record.offset >= counted_from:
-                counts[message.kind] += 1
-                if message.problem:
-                    place = {"partition": self.number, "offset": record.offset}
-                    log.warning("a field was ignored: %s", message.problem, extra=place)
-        return kept, messages
-
-    def _admit(self, key: bytes, records: list[Record], messages: list[Message]) -> Channel | None:
-        """At its first message that says anything. Those before it are taken off the lists."""
-        for at, (record, message) in enumerate(zip(records, messages, strict=True)):
-            if _is_news(message):
-                try:
-                    channel = self.store.admit(key, record.timestamp, self._now_ms)
-                except RejectedError as rejection:
-                    self._reject(record, rejection, record.key)
-                else:
-                    channel.offset = record.offset
-                    del records[:at], messages[:at]
-                    return channel
-        return None
+    def _warn(self, record: Record, message: Message) -> None:
+        place = {"partition": self.number, "offset": record.offset}
+        log.warning("a field was ignored: %s", message.problem, extra=place)
 
     def _reject(self, record: Record, rejection: RejectedError, key: bytes | None) -> None:
         self.checkpoint.add_dead_letter(
             DeadLetter(rejection, record.offset, key, record.value, record.timestamp)
         )
-
-    def _schedule(self, channel: Channel) -> None:
-        (self._slow_queued if channel.is_slow else self._queued)[channel] = None
 
     def _drain(self) -> Iterator[None]:
         queued, self._queued = self._queued, {}
@@ -244,7 +217,10 @@ class Partition:
             while (yield from self._feed(channel, MESSAGES_AT_ONCE)):
                 yield
             if channel.stream.is_due:
-                self._undecided[channel] = None
+                if self._is_behind:
+                    self._undecided[channel] = None
+                else:
+                    self.checkpoint.add_events(channel, channel.stream.decide())
             yield
 
     def _work_on_a_slow_channel(self) -> Iterator[None]:
@@ -266,7 +242,8 @@ class Partition:
         channel.is_busy = True
         yield from channel.take(most, self._now_ms)
         channel.is_busy = False
-        checkpoint.add_events(channel, stream.take_events())
+        if (events := stream.take_events()) or channel.failures or not channel.is_claimed:
+            checkpoint.add_events(channel, events)
         if channel.offset == offset and channel.records:
             self._in_doubt.setdefault(channel, self._now_ms)
             return False
@@ -282,7 +259,8 @@ class Partition:
             if self.channels.get(channel.key) is channel:
                 self.checkpoint.add_events(channel, channel.stream.decide())
                 yield
-        self.checkpoint.note_processed(self.processed)
+        waiting = [channel.records[0].offset for channel in self._slow_queued if channel.records]
+        self.checkpoint.note_processed(min(waiting, default=self.checkpoint.position))
         self._decided_at = time.monotonic()
 
     def _end_doubts(self) -> None:
@@ -290,7 +268,7 @@ class Partition:
         for channel, since_ms in self._in_doubt.items():
             if self._watermark_ms > since_ms + channel.timestamps.patience_ms:
                 channel.is_overdue = True
-                self._schedule(channel)
+                (self._slow_queued if channel.is_slow else self._queued)[channel] = None
 
 
 def _is_news(message: Message) -> bool:

@@ -41,14 +41,14 @@ class ChannelStore:
                     extra={"channel": key.decode(errors="replace"), "cause": str(error)[:300]},
                 )
 
-    def has_room_for(self, count: int) -> bool:
-        return len(self.channels) + count <= self._shared.settings.max_channels
+    def has_room(self) -> bool:
+        return len(self.channels) < self._shared.settings.max_channels
 
     def admit(self, key: bytes, timestamp_ms: float, now_ms: float) -> Channel:
         """Raises RejectedError if the name is bad, or there is no room."""
         check_name(key)
         timestamp_ms = min(timestamp_ms, now_ms)
-        if not self.has_room_for(1):
+        if not self.has_room():
             self._make_room(timestamp_ms)
         channel = self._add(key)
         channel.timestamps.time_ms = timestamp_ms
@@ -96,7 +96,7 @@ class ChannelStore:
                     self._advance(channel, timestamp_ms)
             last_words = (channel.stream.last_word_ms for channel in self.channels.values())
             self._oldest_word_ms = min(last_words, default=math.inf)
-        if not self.has_room_for(1):
+        if not self.has_room():
             detail = f"the partition has its --max-channels of {settings.max_channels}"
             raise RejectedError("too_many_channels", detail)
 
