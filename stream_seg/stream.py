@@ -9,7 +9,6 @@ message, so a timer changes when events come and never what they are.
 """
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, repeat
 from typing import TypeAlias, TypeVar
@@ -87,6 +86,7 @@ class ChannelStream:
         self._engine = Engine(self.model, self.tuning, self._on_scores, self._id_prefix)
         self._cleaner, self._assembler = Cleaner(), StoryAssembler()
         self._engine.keep_from = self._unchecked = 0
+        self._engine.shares_words = self._parts
         self._oldest_ms = math.inf  # of the first word that is in no record yet
         self._alarm_ms = -math.inf  # no alarm but the cleaner's comes sooner
         self._offset = math.nan
@@ -137,7 +137,8 @@ class ChannelStream:
                 wall-clock times. One that runs backwards counts as the one before it.
             offsets: Each one's place in a log. Ids are then made from these, not from word counts.
         """
-        deque(self.add(messages, timestamps, offsets), 0)
+        for _ in self.add(messages, timestamps, offsets):
+            pass
         return self.decide()
 
     def add(
@@ -150,7 +151,8 @@ class ChannelStream:
 
         Call nothing else until it is exhausted.
         """
-        sources = zip(messages, timestamps or _UNSTAMPED, offsets or _NO_OFFSETS, strict=False)
+        # A keyword would double what `zip` costs, and most batches are of one word.
+        sources = zip(messages, timestamps or _UNSTAMPED, offsets or _NO_OFFSETS)  # noqa: B905
         clock = self._clock_ms
         for message, timestamp, offset in sources:
             if timestamp > clock:
@@ -183,7 +185,7 @@ class ChannelStream:
 
     def decide(self) -> list[Event]:
         """The second half of `push`. Called seldom, it gives the same events for less work."""
-        if self.is_due:
+        if self._engine.is_due(self._clock_ms):
             self._decide(self._clock_ms)
         return self.take_events()
 
@@ -383,7 +385,8 @@ def read_events(
         if len(batch) < size:
             break
         yield from stream.push(batch)
-    deque(stream.add(batch), 0)
+    for _ in stream.add(batch):
+        pass
     yield from stream.close()
 
 

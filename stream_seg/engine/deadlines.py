@@ -28,31 +28,44 @@ MARK_WORDS = 23
 MARK_SECONDS = 10.0
 PAUSE_SHARE = 0.1  # of the limit: so long a gap between timestamps is a pause in the feed
 NEVER = 1 << 60
+_USUAL_WORDS = 256  # that are undecided
+_NO_HORIZONS = np.zeros(0, np.int64)
 
 
 class Deadlines:
-    """The horizons of the words from `first` to the window's end, as known at `now_ms`."""
+    """The horizons of the window's last words, and their marks.
 
-    __slots__ = ("_codes", "_first", "_horizons", "_limit", "_timeline", "marks", "overdue")
+    Attributes:
+        overdue: The words before it have a horizon.
+    """
 
-    def __init__(
-        self, window: Window, timeline: Timeline, first: int, tuning: Tuning, now_ms: float
-    ) -> None:
-        self._timeline, self._first, self._limit = timeline, first, tuning.max_delay or math.inf
-        self._codes = window.context.codes[first - window.origin :]
-        self._horizons = np.empty(len(self._codes), np.int64)
-        rows = timeline.rows[first - timeline.first :]
-        bits = SIGNAL | (0 if tuning.ignore_markers else MARKER)
-        limits = float(self._limit), float(now_ms)
-        overdue, has_marks = _find(rows, self._codes, first, bits, *limits, self._horizons)
-        self.overdue = first + overdue  # the words before it have a horizon
+    __slots__ = (
+        *("_first", "_horizons", "_limit", "_mark_bits", "_timeline", "_window"),
+        *("marks", "overdue"),
+    )
+
+    def __init__(self, window: Window, timeline: Timeline, tuning: Tuning) -> None:
+        self._window, self._timeline = window, timeline
+        self._limit = float(tuning.max_delay or math.inf)
+        self._mark_bits = SIGNAL | (0 if tuning.ignore_markers else MARKER)
+        self._first = self.overdue = 0
+        self._horizons = _NO_HORIZONS
         self.marks: list[int] = []
-        if has_marks:
-            self.marks = (np.flatnonzero(self._codes & bits) + first).tolist()
+
+    def update(self, first: int, now_ms: float) -> None:
+        """Finds those of the words from `first` on, as known at `now_ms`."""
+        window, timeline, bits = self._window, self._timeline, self._mark_bits
+        codes, rows = window.context.codes[first - window.origin :], timeline.rows
+        if not len(codes) <= len(self._horizons) <= _USUAL_WORDS:
+            self._horizons = np.empty(max(len(codes), _USUAL_WORDS), np.int64)
+        rows, horizons = rows[first - timeline.first :], self._horizons
+        overdue, has_marks = _find(rows, codes, first, bits, self._limit, float(now_ms), horizons)
+        self._first, self.overdue = first, first + overdue
+        self.marks = (np.flatnonzero(codes & bits) + first).tolist() if has_marks else []
 
     def horizon(self, word: int) -> int:
         """NEVER if no word has come too late for it yet."""
-        is_overdue = self._first <= word < self.overdue
+        is_overdue = self.overdue > word >= self._first
         return int(self._horizons[word - self._first]) if is_overdue else NEVER
 
     def next_mark(self, word: int) -> int:
@@ -61,14 +74,15 @@ class Deadlines:
         return self.marks[at] if at < len(self.marks) else NEVER
 
     def is_mark(self, word: int) -> bool:
-        return bool(self.marks) and self.next_mark(word) == word
+        return self.next_mark(word) == word if self.marks else False
 
     def cut_short(self, words: int) -> list[int]:
         """The possible candidates that may see fewer than this many words."""
         if not (count := self.overdue - self._first):
             return []
         places = np.arange(self._first, self.overdue)
-        possible = self._codes[:count] & (CANDIDATE | UNPUNCTUATED) != 0
+        codes = self._window.context.codes[places - self._window.origin]
+        possible = codes & (CANDIDATE | UNPUNCTUATED) != 0
         return places[possible & (self._horizons[:count] - places < words)].tolist()  # type: ignore[no-any-return]
 
     def limit(self, word: int) -> float:

@@ -36,7 +36,6 @@ class Decider:
         *("_deadlines", "_events", "_model", "_move", "_tuning"),
         *("alerts", "confirmed", "early", "story", "timeline", "window"),
     )
-    _deadlines: Deadlines
 
     def __init__(
         self,
@@ -51,9 +50,11 @@ class Decider:
         """With no cursors, every word in the window counts as decided."""
 
         def picker(head: Head, cursor: Cursor) -> PeakPicker:
-            return PeakPicker(model, head, tuning.threshold(head.threshold), window, cursor)
+            threshold = tuning.threshold(head.threshold)
+            return PeakPicker(head, threshold, window, self._deadlines, cursor)
 
         self._model, self._tuning = model, tuning
+        self._deadlines = Deadlines(window, timeline, tuning)
         self.window, self.timeline, self.story, self.alerts = window, timeline, story, alerts
         confirmed, early = cursors or (Cursor(window.end), Cursor(window.end))
         self.confirmed = picker(model.confirmed, confirmed)
@@ -89,10 +90,10 @@ class Decider:
         window = self.window
         window.settle(ended)
         window.add_early_scores(ended)
-        self._deadlines = Deadlines(window, self.timeline, self.oldest, self._tuning, now_ms)
+        self._deadlines.update(self.oldest, now_ms)
         if self.early:
-            self.early.update(self._deadlines, ended)
-        self.confirmed.update(self._deadlines, ended)
+            self.early.update(ended)
+        self.confirmed.update(ended)
 
     def decide(self, ended: bool) -> None:
         """Makes every event that is decided. Call `update` first."""

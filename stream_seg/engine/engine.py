@@ -24,6 +24,7 @@ from stream_seg.model.head import LONGEST_RADIUS, REACH, Positions, Scores
 from stream_seg.model.model import Model
 from stream_seg.presets import SHORTEST_LOOKAHEAD
 from stream_seg.text.codes import Codes
+from stream_seg.text.words import shared_word
 from stream_seg.tuning import Tuning
 
 log = logging.getLogger(__name__)
@@ -44,12 +45,14 @@ class Engine:
 
     Attributes:
         keep_from: Its owner still needs the words, and their times, from this one on.
+        shares_words: It is one of many, which save memory by holding one copy of each word.
         deadline_ms: No deadline passes by timestamps up to this one.
     """
 
     __slots__ = (
         *("_bits", "_on_scores", "_reported", "_words", "counted_words", "deadline_ms"),
-        *("decider", "intake", "is_warned", "keep_from", "model", "tuning", "unknown_words"),
+        *("decider", "intake", "is_warned", "keep_from", "model", "shares_words", "tuning"),
+        "unknown_words",
     )
 
     def __init__(
@@ -59,7 +62,7 @@ class Engine:
             raise InputError(f"model {model.id} gives no early alerts; use a live or neural model")
         self.model, self.tuning, self._on_scores = model, tuning, on_scores
         self.counted_words = self.unknown_words = 0
-        self.is_warned = False
+        self.is_warned = self.shares_words = False
         self.keep_from: float = math.inf
         # Words that the timeline has and the window has not, with the bits for their codes.
         self._words: list[str] = []
@@ -158,6 +161,7 @@ class Engine:
     def _take(self) -> None:
         words, pieces, speakers = self.intake.take()
         if words:
+            words = list(map(shared_word, words)) if self.shares_words else words
             timeline, story = self.decider.timeline, self.decider.story
             self._words, self._bits = words, timeline.extend(pieces, len(words))
             timeline.speakers += speakers

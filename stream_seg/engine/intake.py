@@ -7,13 +7,10 @@ from typing import get_args
 from stream_seg.text.codes import SIGNAL_SHIFT
 from stream_seg.text.gaps import change_of_speaker
 from stream_seg.text.message import Signal
-from stream_seg.text.slices import SLICE_CHARACTERS
-from stream_seg.text.words import lone_word, split_words
+from stream_seg.text.words import is_lone_word, split_words
 
 SIGNALS: tuple[Signal | None, ...] = (None, *get_args(Signal))
 MOST_MARKS = 2000  # characters with no letter that may wait for a word
-# Channels share one copy of each word. A longer piece is a document, and from no live channel.
-_LONGEST_SHARED = 2 * SLICE_CHARACTERS
 
 # Words, start, end, timestamp, offset, and the bits for the first word's code. NaN is "unknown".
 pack_piece = struct.Struct("6d").pack
@@ -55,11 +52,17 @@ class Intake:
         offset: float = math.nan,
     ) -> int:
         """Returns the number of words."""
-        if " " in text or self.marks or not (word := lone_word(text)):
-            if not (count := self._add_words(text)):
+        if self.marks or not (
+            (text.isalnum() and text.isascii()) or (" " not in text and is_lone_word(text))
+        ):
+            self.is_due |= ">>>" in self.marks
+            found, marks = split_words(text, self.marks)
+            self.marks = marks and marks[-MOST_MARKS:]
+            if not (count := len(found)):
                 return 0
+            self._waiting += found
         else:
-            self._waiting.append(word)
+            self._waiting.append(text)
             count = 1
         bits = 0
         if speaker is not None and speaker != self.speaker:
@@ -82,16 +85,6 @@ class Intake:
         if words >= self._wake_words or not self._wake_seconds >= 0.0:
             self.is_due = True
         return count
-
-    def _add_words(self, text: str) -> int:
-        is_shared = len(text) <= _LONGEST_SHARED
-        if self.marks or not (is_shared and all(words := [*map(lone_word, text.split())])):
-            words, marks = split_words(text, self.marks)
-            self.is_due |= ">>>" in self.marks
-            self.marks = marks[-MOST_MARKS:]
-            words = [lone_word(word) or word for word in words] if is_shared else words
-        self._waiting += words
-        return len(words)
 
     def sleep(self, words: int, seconds: float = math.inf, clock: float = math.inf) -> None:
         """Nothing is due until the stream has `words`, or its clock is `seconds` past `clock`."""

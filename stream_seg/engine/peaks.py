@@ -11,7 +11,6 @@ from stream_seg.engine.deadlines import MARK_WORDS, NEVER, Deadlines
 from stream_seg.engine.loops import score_without_loop
 from stream_seg.engine.window import Window
 from stream_seg.model.head import Head, is_peak
-from stream_seg.model.model import Model
 
 # A decision position: the length of stream at which something is decided, and then -1. If a
 # deadline decides it, its word stands in place of the -1. Events are made in this order.
@@ -40,13 +39,12 @@ class PeakPicker:
         *("_agenda", "_cut_window", "_deadlines", "_lag", "_lookahead", "_q", "_rivals"),
         *("_searched", "_window", "cursor", "head", "threshold"),
     )
-    _deadlines: Deadlines
 
     def __init__(
-        self, model: Model, head: Head, threshold: float, window: Window, cursor: Cursor
+        self, head: Head, threshold: float, window: Window, deadlines: Deadlines, cursor: Cursor
     ) -> None:
         self.head, self.threshold, self.cursor, self._window = head, threshold, cursor, window
-        self._lookahead = head.scorer.lookahead
+        self._deadlines, self._lookahead, model = deadlines, head.scorer.lookahead, window.model
         gated = model.early.scorer.lookahead if model.early and head is not model.early else 0
         self._lag = gated or model.statistics.candidate_lag + 1  # until a rival is known
         self._searched = cursor.word - head.radius
@@ -55,7 +53,7 @@ class PeakPicker:
         self._agenda: list[int] = []  # the words that may be peaks, last first
         self._cut_window: Window | None = None
 
-    def update(self, deadlines: Deadlines, ended: bool) -> None:
+    def update(self, ended: bool) -> None:
         """Takes in the window's new rivals, and scores those that have enough words after them."""
         window, head, rivals, scores = self._window, self.head, self._rivals, self._q
         if stale := bisect_left(rivals, self.cursor.word - head.radius, 0, len(scores)):
@@ -69,13 +67,13 @@ class PeakPicker:
         if ready > len(scores):
             places = np.array([word - origin for word in rivals[len(scores) : ready]])
             scores += window.scores(head, places).tolist()
-        agenda = rivals[len(scores) :]
+        agenda, deadlines = rivals[len(scores) :], self._deadlines
         for at, q in enumerate(scores):
             if q > self.threshold or deadlines.horizon(rivals[at]) < rivals[at] + self._lookahead:
                 agenda.append(rivals[at])
         agenda += deadlines.marks + deadlines.cut_short(self._lag)
         agenda.sort(reverse=True)
-        self._agenda, self._deadlines = agenda, deadlines
+        self._agenda = agenda
 
     def known_scores(self) -> dict[int, float]:
         """By word. They include all that the last `update` worked out."""
@@ -132,7 +130,8 @@ class PeakPicker:
         edge = word + self.head.radius
         within = bisect_right(self._rivals, edge)
         last = self._rivals[within - 1] if within and self._rivals[within - 1] > word else word
-        return max(last + self._lookahead, edge + self._lag)
+        scored, known = last + self._lookahead, edge + self._lag
+        return scored if scored > known else known
 
     def _pass(self, word: int, position: Position) -> None:
         self.cursor.word = word + 1

@@ -28,7 +28,7 @@ from stream_seg.text.codes import (
     SIGNAL_SHIFT,
     SPEAKER,
 )
-from stream_seg.text.words import lone_word
+from stream_seg.text.words import shared_word
 
 T = TypeVar("T")
 
@@ -142,7 +142,7 @@ def _save_window(window: Window, first: int) -> schema.SavedWindow:
 
 def _open_window(saved: schema.SavedWindow, engine: Engine) -> Window:
     # Shared, or each restored channel would hold its own copy of every word.
-    words = [lone_word(word) or word for word in saved.words.split("\n")] if saved.words else []
+    words = list(map(shared_word, saved.words.split("\n"))) if saved.words else []
     if len(words) != len(saved.pauses):
         raise ValueError("its words and pauses do not agree")
     voices = np.unpackbits(np.frombuffer(saved.voices, np.uint8), count=len(words))

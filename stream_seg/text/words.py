@@ -46,14 +46,14 @@ def bounded(word: str) -> str:
     return (lead + run[:WORD_BYTES].encode(errors="replace")[:WORD_BYTES]).decode(errors="ignore")
 
 
-def _if_lone(text: str) -> str:
-    if text.isascii() and text.isalnum():
-        return text
-    return text if _has_letter(text) and not _has_space_or_unspaced(text) else ""
+def _is_lone(text: str) -> bool:
+    return bool(_has_letter(text)) and not _has_space_or_unspaced(text)
 
 
-# The text if it is exactly one word, else "".
-lone_word = Memo(_if_lone).__getitem__
+# Whether the text is exactly one word.
+is_lone_word = Memo(_is_lone).__getitem__
+# The one copy of a word that all channels hold.
+shared_word = Memo(str).__getitem__
 
 
 def split_words(text: str, marks: str = "") -> tuple[list[str], str]:
@@ -77,7 +77,7 @@ def split_words(text: str, marks: str = "") -> tuple[list[str], str]:
 
 def _count_ascii_words(text: str) -> int:
     """The runs with an ASCII letter or digit. If that is all of them, the text has no marks."""
-    return (b" " + text.encode(errors="replace")).translate(_A_OR_SPACE, _NEITHER).count(b" a")
+    return f" {text}".encode("ascii", "replace").translate(_A_OR_SPACE, _NEITHER).count(b" a")
 
 
 def _split_unspaced(text: str) -> list[str]:

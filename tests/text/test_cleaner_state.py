@@ -68,7 +68,7 @@ def test_every_field_of_every_step_is_stored():
     assert steps.__struct_fields__ == state.__struct_fields__
     for name in steps.__struct_fields__:
         if isinstance(step := getattr(steps, name), msgspec.Struct):
-            fields = set(step.__struct_fields__) - {"undigested"}
+            fields = set(step.__struct_fields__) - {"undigested_texts", "undigested_times"}
             assert fields == set(getattr(state, name).__struct_fields__)
 
 

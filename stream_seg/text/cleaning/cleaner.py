@@ -32,7 +32,7 @@ from stream_seg.text.cleaning.units import Units
 from stream_seg.text.memo import Memo
 from stream_seg.text.message import Cue, Item, Message
 from stream_seg.text.piece import Piece
-from stream_seg.text.words import UNSPACED, lone_word
+from stream_seg.text.words import UNSPACED, is_lone_word, shared_word
 
 HELD_BYTES = 32_000  # a longer turn does not wait
 UNREVISED_TURNS = 2  # after so many in a row, the feed is taken to send no formatted turns
@@ -40,11 +40,12 @@ UNREVISED_TURNS = 2  # after so many in a row, the feed is taken to send no form
 _is_one_token = re.compile(rf"[^\s{UNSPACED}\ud800-\udfff]{{1,30}}").fullmatch
 
 
-def _is_plain(text: str) -> bool:
-    return bool(_is_one_token(text) and lone_word(text) and not may_hold_a_name(text))
+def _if_plain(text: str) -> str:
+    is_plain = _is_one_token(text) and is_lone_word(text) and not may_hold_a_name(text)
+    return shared_word(text) if is_plain else ""
 
 
-_is_plain_word = Memo(_is_plain).__getitem__
+_plain_word = Memo(_if_plain).__getitem__
 _is_plain_name = Memo(lambda name: storable_name(name) == name).__getitem__
 
 
@@ -94,12 +95,12 @@ class Cleaner:
             if (
                 (start is None or start > self._later_than)
                 and (start is None or end is None or end - start < SLOW_SECONDS)
-                and _is_plain_word(text)
+                and (text := _plain_word(text))
                 and text != screen.last.text
                 and (name is None or _is_plain_name(name))
             ):
                 if start is not None:
-                    steps.resends.undigested.append(word)
+                    steps.resends.note(text, start, end)
                     later = start if end is None else end - REDRAW_SECONDS
                     self._later_than = later if later > start else start
                 screen.last = word
@@ -170,7 +171,7 @@ class Cleaner:
             if steps.held and _is_twin(steps.held[0], cue):
                 steps.held = []
                 if whole.start is not None:
-                    steps.resends.undigested.append(whole)
+                    steps.resends.note(whole.text, whole.start, whole.end)
                 return self._new_text(whole, cue.parts)
             if steps.resends.remembers(cue.revises, whole.start):
                 return None

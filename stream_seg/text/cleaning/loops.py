@@ -4,7 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stream_seg.text.piece import Piece
-from stream_seg.text.words import count_words, lone_word
+from stream_seg.text.words import count_words, is_lone_word
 
 COPIES = 6  # people do say a thing so many times running, so these pass at once
 INNER_COPIES = 3  # kept of a loop that lies inside one piece, whose length is known
@@ -25,7 +25,7 @@ class Loops(msgspec.Struct):
             return piece
         text = piece.text.strip()
         seconds = 0.0 if piece.end is None else piece.end - piece.start
-        if seconds < SLOW_SECONDS and " " not in text and (text.isascii() or lone_word(text)):
+        if seconds < SLOW_SECONDS and " " not in text and (text.isascii() or is_lone_word(text)):
             self.phrase, self.phrase_before, self.echoes = "", "", 0
             return piece
         phrase = text[:_COMPARED_CHARACTERS]

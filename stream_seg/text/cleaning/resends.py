@@ -5,9 +5,8 @@ advert, once the feed's clock has restarted. What tells them apart is how far th
 a retry repeats the last few messages, and an airing goes back to where the clock began.
 """
 
+import struct
 from array import array
-from collections import deque
-from typing import Any
 from zlib import crc32
 
 import msgspec
@@ -25,7 +24,10 @@ SHORTEST_AIRINGS = ((20.0, 6), (60.0, 2))
 OPENING_SHARE = 0.05  # a second airing may lack so much of the first one's opening
 
 _KEY_BYTES = 4
+_TIMES = struct.Struct("2d")
+_pack_times = _TIMES.pack
 _PRIME = 4294967291
+_MOST_UNDIGESTED = RESEND_PIECES + 64
 _LONGEST_UNDIGESTED = 200  # characters
 
 
@@ -39,9 +41,9 @@ class Resends(msgspec.Struct):
     has_shared_times: bool = False  # the feed stamps several pieces with one time
     dropped: Piece | None = None  # the resends since the last new piece, joined
     resent_start: float | None = None  # of the last of those
-    # The newest pieces. To note a piece is only to append it: its checksum and its times are
-    # taken when they are needed, which for most pieces is never.
-    undigested: Any = msgspec.field(default_factory=lambda: deque(maxlen=RESEND_PIECES))
+    # The newest pieces. Their checksums are taken when they are needed, which for most is never.
+    undigested_texts: list[str] = []
+    undigested_times: bytearray = bytearray()
 
     def new(self, piece: Piece, is_alone: bool) -> Piece | None:
         """None for a resend. What a restarted clock made look like one is given back later.
@@ -52,7 +54,6 @@ class Resends(msgspec.Struct):
         """
         if (start := piece.start) is None:
             return piece
-        self._catch_up()
         last, new = self.last_start, piece
         if last is None:
             self.first_start = start
@@ -68,11 +69,19 @@ class Resends(msgspec.Struct):
                 new = self._after_restart(piece, start)
             elif start == last and piece.end == self.last_end:
                 self.has_shared_times = True
-        self.undigested.append(piece)
+        self.note(piece.text, start, piece.end)
         self.dropped = self.resent_start = None
         if len(piece.text) > _LONGEST_UNDIGESTED:
             self.digest()
         return new
+
+    def note(self, text: str, start: float, end: float | None) -> None:
+        """A piece that is known to be new."""
+        self.last_start, self.last_end, texts = start, end, self.undigested_texts
+        texts.append(text)
+        self.undigested_times += _pack_times(start, end or 0.0)
+        if len(texts) == _MOST_UNDIGESTED:
+            del texts[:-RESEND_PIECES], self.undigested_times[: -RESEND_PIECES * _TIMES.size]
 
     def has_seen(self, message: Message) -> bool:
         """Whether a signal or `meta` with no words came at this place in a burst before."""
@@ -81,7 +90,6 @@ class Resends(msgspec.Struct):
         name = f"\0{message.signal} {message.meta}"
         if self.dropped and self.remembers(name, self.resent_start):
             return True
-        self._catch_up()
         self.remember(name, self.last_start)
         return False
 
@@ -94,14 +102,10 @@ class Resends(msgspec.Struct):
         return self._has(_key(name, (start or 0.0,)))
 
     def digest(self) -> None:
-        if self.undigested:
-            self._catch_up()
-            self._add([_key_of(piece) for piece in self.undigested])
-            self.undigested.clear()
-
-    def _catch_up(self) -> None:
-        if self.undigested:
-            self.last_start, self.last_end = self.undigested[-1].start, self.undigested[-1].end
+        if self.undigested_texts:
+            times = _TIMES.iter_unpack(bytes(self.undigested_times))
+            self._add(list(map(_key, self.undigested_texts, times)))
+            self.undigested_texts, self.undigested_times = [], bytearray()
 
     def _add(self, keys: list[int]) -> None:
         self.keys = (self.keys + array("I", keys).tobytes())[-RESEND_PIECES * _KEY_BYTES :]
@@ -130,7 +134,7 @@ class Resends(msgspec.Struct):
         if dropped and (dropped.start or 0.0) < start:
             piece = _joined(dropped, piece, len(dropped.text) + 1 + len(piece.text))
         self.keys, self.first_start = b"", piece.start
-        self.undigested.clear()
+        self.undigested_texts, self.undigested_times = [], bytearray()
         return piece
 
 
