@@ -114,7 +114,8 @@ def _fill_rows(pieces: Array, last_end: float, rows: Array, held: int, bits: Cod
                 if rows[at - 1, OFFSET] == rows[at, OFFSET]:
                     rows[at, INDEX] = rows[at - 1, INDEX] + 1
                 step = rows[at, START] - rows[at - 1, START]
-                ticks = np.rint(min(step, _LONGEST_STEP) * TICKS) if step > 0 else 0.0
+                step = _LONGEST_STEP if step > _LONGEST_STEP else step
+                ticks = np.rint(step * TICKS) if step > 0 else 0.0
                 rows[at, ELAPSED] = rows[at - 1, ELAPSED] + ticks
             at, begins = at + 1, ends
     return last_end

@@ -11,6 +11,7 @@ from stream_seg.model.head import Scores
 
 # In standard deviations. A feed unlike any in training must not let one feature decide alone.
 Z_SCORE_CLIP = 6.0
+_CLIP = np.float32(Z_SCORE_CLIP)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ def _predict(
             units[unit] = hidden[count, unit]
         for column in range(count):
             distance = (features[row, column] - centres[column]) * scales[column]
-            inputs[column] = min(max(distance, np.float32(-Z_SCORE_CLIP)), np.float32(Z_SCORE_CLIP))
+            distance = -_CLIP if distance < -_CLIP else distance
+            inputs[column] = _CLIP if distance > _CLIP else distance
         # Four features at a time, to load and store the units less often.
         for at in range(0, count - 3, 4):
             a, b, c, d = inputs[at], inputs[at + 1], inputs[at + 2], inputs[at + 3]
@@ -80,5 +82,5 @@ def _predict(
                 units[unit] += inputs[at] * hidden[at, unit]
         total = output[width]
         for unit in range(width):
-            total += max(units[unit], np.float32(0)) * output[unit]
+            total += (units[unit] if units[unit] > 0 else np.float32(0)) * output[unit]
         q[row] = 1 / (1 + math.exp(-total))

@@ -104,7 +104,7 @@ def _tail_flags(points: Points, table: Table, first: int, end: int, last: int) -
     if points[end] == _DOT:
         packed, initials = 0, (end - first) % 2 == 1
         for at in range(first, end):
-            packed = packed << 8 | min(points[at], 0xFF)
+            packed = packed << 8 | (points[at] if points[at] < 0xFF else 0xFF)
             low, high = (_DOT, _DOT) if (at - first) % 2 else (_A, _Z)
             initials &= (points[at] >= low) & (points[at] <= high)
         listed = False

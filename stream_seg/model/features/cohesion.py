@@ -91,8 +91,7 @@ def link_stems(codes: Codes, rarity: Array, low: int, high: int) -> tuple[Array,
         index[at], weight = count, np.int64(rarity[codes[at] & WORD]) - COMMON
         links[PLACE, count], links[WEIGHT_BEFORE, count] = at, total
         links[STEM, count] = (codes[at] >> STEM_SHIFT) & (STEM_SLOTS - 1)
-        topical = int(weight > 0)
-        count, total = count + topical, total + topical * int(weight)
+        count, total = count + (weight > 0), total + (weight > 0) * weight
     index[high], links[WEIGHT_BEFORE, count] = count, total
     for word in range(count):
         stem = np.uint64(links[STEM, word])

@@ -43,11 +43,14 @@ BY_BEST, BY_MEAN, BY_PLACE, INTERCEPT = 0.42, 0.3, -0.26, 0.22
 
 def chances_in_title(flags: Array, log_odds: Array) -> Array:
     """The network judges each use of a word apart, and too surely. This pools the uses."""
-    _, firsts, stems = np.unique(flags & STEM, return_index=True, return_inverse=True)
-    best, mean = log_odds[firsts], np.bincount(stems, log_odds) / np.bincount(stems)
-    np.maximum.at(best, stems, log_odds)
-    pooled = BY_BEST * best + BY_MEAN * mean + BY_PLACE * np.log1p(firsts) + INTERCEPT
-    return np.asarray(1 / (1 + np.exp(-pooled[stems])))
+    stems = flags & STEM
+    order = stems.argsort(kind="stable")
+    firsts = order[stems[order].searchsorted(stems)]  # of each word's stem
+    best, uses = log_odds.copy(), np.bincount(firsts)[firsts]
+    mean = np.bincount(firsts, log_odds)[firsts] / uses
+    np.maximum.at(best, firsts, log_odds)
+    pooled = BY_BEST * best[firsts] + BY_MEAN * mean + BY_PLACE * np.log1p(firsts) + INTERCEPT
+    return np.asarray(1 / (1 + np.exp(-pooled)))
 
 
 @kernel
@@ -56,23 +59,13 @@ def _doubt(log_odds: float) -> float:
 
 
 def likely_firsts(flags: Array, in_title: Array, starts_run: Array) -> Array:
-    promise = np.empty(len(flags))
-    _fill_promise(flags, in_title, starts_run, promise)
-    (possible,) = (promise > NOTHING).nonzero()
-    return possible[promise[possible].argsort(kind="stable")[-FIRSTS:]]
-
-
-@kernel
-def _fill_promise(flags: Array, in_title: Array, starts_run: Array, promise: Array) -> None:
-    for first in range(len(flags)):
-        promise[first] = NOTHING
-        if starts_run[first] > -4 and not flags[first] & NO_START:
-            hits = 0.0
-            for at in range(first, len(flags)):
-                hits += in_title[at]
-                if at == first + 9 or flags[at] & ENDS_SENTENCE:
-                    break
-            promise[first] = hits / USUAL_LENGTH - DOUBT_PRICE / 2 * _doubt(starts_run[first])
+    """By the hits in the rest of the sentence, up to ten words, and the doubt that a run starts."""
+    (firsts,) = ((starts_run > -4) & (flags & NO_START == 0)).nonzero()
+    ends = np.append((flags & ENDS_SENTENCE).nonzero()[0], len(flags) - 1)
+    lasts, totals = np.minimum(ends[ends.searchsorted(firsts)], firsts + 9), in_title.cumsum()
+    hits = totals[lasts] - totals[firsts] + in_title[firsts]
+    promise = hits / USUAL_LENGTH - DOUBT_PRICE / 2 * np.logaddexp(0, -starts_run[firsts])
+    return firsts[promise.argsort(kind="stable")[-FIRSTS:]]
 
 
 @kernel

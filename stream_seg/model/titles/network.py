@@ -44,6 +44,7 @@ NEAR, FAR = 5, 3  # words that the first and the second convolution read
 INSIDE_SCALE = 4  # divides the sum of a run's states
 ONE, WEIGHT_BITS = 256, 10  # the fixed points of activations and of weights
 _LARGEST = 32 * ONE
+_STEPS, _LENGTHS = np.arange(LONGEST_RUN), ONE * np.eye(LONGEST_RUN, WIDTH, dtype=np.int16)
 
 
 class WordScores(NamedTuple):
@@ -98,7 +99,8 @@ class TitleNetwork:
         # Each word is spelt as it usually is when it has a capital: "Paris", "NATO", "iPhone".
         self.spellings = take_lines(arrays, "words")
         self.vocabulary = Vocabulary(self.spellings, np.zeros(0, np.uint8))
-        self._tables = arrays["embedding"], arrays["scale"], arrays["context"]
+        self._embedding, self._scale = arrays["embedding"], arrays["scale"]
+        self._context = arrays["context"]
         self._layers = {
             name: (arrays[f"{name}.weight"], arrays[f"{name}.bias"])
             for name in ("near", "far", "word", "span", "mix", "run")
@@ -109,7 +111,8 @@ class TitleNetwork:
         count = len(codes)
         # Rows of zeros stand for the words before and after the text.
         inputs, near, states = np.zeros((3, count + LONGEST_RUN, WIDTH), np.int16)
-        _embed(codes, rows, *self._tables, inputs[NEAR // 2 :])
+        own = self._embedding.take(codes & WORD, 0) * self._scale
+        inputs[NEAR // 2 :][:count] = own + self._context.take(rows, 0).sum(0, np.int16)
         self._apply("near", inputs, near[FAR // 2 :][:count])
         self._apply("far", near, states[:count])
         states[:-1] += near[FAR // 2 :]
@@ -121,9 +124,13 @@ class TitleNetwork:
 
         There are LONGEST_RUN rows for each first word, by rising length.
         """
-        runs = np.zeros((len(firsts) * LONGEST_RUN, 4 * WIDTH), np.int16)
+        # A run is its first state, the sum of its states, its last state, and its length.
+        lasts = states.take(firsts[:, None] + _STEPS, 0)
+        parts = np.empty((len(firsts), LONGEST_RUN, 4, WIDTH), np.int16)
+        parts[:, :, 0], parts[:, :, 1] = lasts[:, :1], lasts.cumsum(1, np.int32) // INSIDE_SCALE
+        parts[:, :, 2], parts[:, :, 3] = lasts, _LENGTHS
+        runs = parts.reshape(-1, 4 * WIDTH)
         hidden, mixed = np.empty((2, len(runs), WIDTH), np.int16)
-        _describe_runs(states, firsts, runs)
         self._apply("span", runs, hidden)
         self._apply("mix", hidden, mixed)
         return self._log_odds("run", mixed, len(runs))
@@ -135,30 +142,6 @@ class TitleNetwork:
         outputs = np.empty((count, len(self._layers[layer][1])), np.int16)
         self._apply(layer, inputs, outputs, -_LARGEST)
         return outputs / ONE
-
-
-@kernel
-def _embed(
-    codes: Codes, rows: Array, embedding: Array, scale: Array, context: Array, inputs: Array
-) -> None:
-    for at in range(len(codes)):
-        word, a, b = embedding[codes[at] & WORD], context[rows[0, at]], context[rows[1, at]]
-        c, d = context[rows[2, at]], context[rows[3, at]]
-        for k in range(len(scale)):
-            inputs[at, k] = word[k] * scale[k] + a[k] + b[k] + c[k] + d[k]
-
-
-@kernel
-def _describe_runs(states: Array, firsts: Array, runs: Array) -> None:
-    """A run is its first state, the sum of its states, its last state, and its length."""
-    for row in range(len(firsts)):
-        for k in range(WIDTH):
-            total = 0
-            for step in range(LONGEST_RUN):
-                last, run = states[firsts[row] + step, k], row * LONGEST_RUN + step
-                total += last
-                runs[run, k], runs[run, WIDTH + k] = states[firsts[row], k], total // INSIDE_SCALE
-                runs[run, 2 * WIDTH + k], runs[run, 3 * WIDTH + step] = last, ONE
 
 
 @kernel
