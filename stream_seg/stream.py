@@ -16,7 +16,7 @@ from typing import TypeAlias, TypeVar
 import msgspec
 
 from stream_seg.engine import schema, snapshot
-from stream_seg.engine.engine import Engine, OnScores
+from stream_seg.engine.engine import Engine, EngineOwner, OnScores
 from stream_seg.events import Boundary, Event, Story, Summary
 from stream_seg.model.model import Model
 from stream_seg.stories import StoryAssembler
@@ -39,7 +39,7 @@ LINE_BATCH = 200  # decided words that are made into lines at once
 FILE_BATCH = 1000  # messages
 
 
-class ChannelStream:
+class ChannelStream(EngineOwner):
     """Cleans one channel's messages, segments them, and assembles its stories.
 
     Args:
@@ -91,21 +91,6 @@ class ChannelStream:
         self._alarm_ms = -math.inf  # no alarm but the cleaner's comes sooner
         self._offset = math.nan
         self.is_expired = False
-
-    @property
-    def words(self) -> int:
-        """How many words it has taken, after repeat removal."""
-        return self._engine.intake.words
-
-    @property
-    def unknown_words(self) -> int:
-        """How many of the words that the model has seen are not in its vocabulary."""
-        return self._engine.unknown_words
-
-    @property
-    def threshold(self) -> float:
-        """The score that a boundary must pass, after tuning."""
-        return self._engine.decider.confirmed.threshold
 
     @property
     def is_speaking(self) -> bool:

@@ -237,3 +237,24 @@ class Engine:
             q = map(scores.get, words.tolist(), context.early[places].tolist())
             following = (places[:, None] + _FOLLOWING).clip(max=len(context.codes) - 1)
             listener(words, np.fromiter(q, np.float32), context.topicality[following].mean(axis=1))
+
+
+class EngineOwner:
+    """What a `Segmenter` and a `ChannelStream` both say of their engine."""
+
+    _engine: Engine
+
+    @property
+    def words(self) -> int:
+        """How many words it has taken. The repeats that a stream removes do not count."""
+        return self._engine.intake.words
+
+    @property
+    def unknown_words(self) -> int:
+        """How many of the words that the model has seen are not in its vocabulary."""
+        return self._engine.unknown_words
+
+    @property
+    def threshold(self) -> float:
+        """The score that a boundary must pass, after tuning."""
+        return self._engine.decider.confirmed.threshold

@@ -5,14 +5,14 @@ from typing import Self
 import msgspec
 
 from stream_seg.engine import snapshot
-from stream_seg.engine.engine import Engine, OnScores
+from stream_seg.engine.engine import Engine, EngineOwner, OnScores
 from stream_seg.events import Boundary, Summary
 from stream_seg.model.model import Model
 from stream_seg.model.titles import make_title
 from stream_seg.tuning import DEFAULT_TUNING, Tuning
 
 
-class Segmenter:
+class Segmenter(EngineOwner):
     """Finds the story boundaries in one channel's words, in bounded memory.
 
     It takes text as it comes. For repeat removal, signals and whole stories, use `ChannelStream`.
@@ -38,21 +38,6 @@ class Segmenter:
     ) -> None:
         self.model, self.tuning = model, tuning
         self._engine = Engine(model, tuning, on_scores)
-
-    @property
-    def words(self) -> int:
-        """How many words it has been given."""
-        return self._engine.intake.words
-
-    @property
-    def unknown_words(self) -> int:
-        """How many of the words that the model has seen are not in its vocabulary."""
-        return self._engine.unknown_words
-
-    @property
-    def threshold(self) -> float:
-        """The score that a boundary must pass, after tuning."""
-        return self._engine.decider.confirmed.threshold
 
     def feed(
         self,

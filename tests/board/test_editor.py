@@ -13,7 +13,7 @@ from playwright.async_api import expect
 
 from stream_seg.formats.escape import for_spreadsheet
 from stream_seg.formats.files import read_pieces
-from stream_seg.formats.labels.alignment import align
+from stream_seg.formats.labels.alignment import align, place_labels
 from stream_seg.formats.labels.files import read_labels
 from tests.harness.rig import NEWSCAST, read_words
 
@@ -79,7 +79,8 @@ async def test_split_merge_download_train_and_segment(run, page, open_report, so
     shown = (await stories.nth(4).locator(".text").inner_text()).split()[0]
     assert shown == read_words([Path(source)])[added].split()[-1]
     labels = read_labels(Path(source).with_suffix(".csv"))
-    assert align(labels, list(read_pieces(source))) == (starts[1:], [row["kind"] for row in rows])
+    placed = place_labels(labels, list(read_pieces(source)))
+    assert align(placed) == (starts[1:], [row["kind"] for row in rows])
 
     evaluate, train, segment = (await page.inner_text("#next pre")).strip().splitlines()
     assert "Pk" in run(*shlex.split(evaluate)[1:]).stdout

@@ -1,7 +1,7 @@
 import pytest
 
 from stream_seg.errors import InputError
-from stream_seg.formats.labels.alignment import align, marker_starts
+from stream_seg.formats.labels.alignment import align, marker_starts, place_labels
 from stream_seg.formats.labels.files import Label, labels_beside, read_labels
 from stream_seg.text.piece import Piece
 from tests.formats.samples import CASES, in_turn, srt, vtt
@@ -9,6 +9,10 @@ from tests.formats.samples import CASES, in_turn, srt, vtt
 EXPECTED = [Label(0, "Café", "story"), Label(75, "Break", "break"), Label(3723, "Teaser", "teaser")]
 ROWS = "0,Café\n75,Break\n3723,Teaser\n"
 CHAPTERS = vtt((0, 75, "Café"), (75, 3723, "Break"), (3723, 4000, "Teaser"))
+
+
+def aligned(*arguments, **options):
+    return align(place_labels(*arguments, **options))
 
 
 def stories(*starts):
@@ -104,18 +108,18 @@ def test_a_time_in_a_title_stays_there_with_a_warning(save, caplog):
 def test_labels_by_word(save, content):
     labels = read_labels(save("a.csv", content))
     assert labels == [Label(None, "At 6:30", "story", 0), Label(None, "Soap", "break", 1200)]
-    assert align(labels, [Piece("word " * 1300)]) == ([1200], ["story", "break"])
+    assert aligned(labels, [Piece("word " * 1300)]) == ([1200], ["story", "break"])
 
 
 def test_a_corrected_time_outranks_the_word_and_a_word_refines_its_time():
     pieces = [Piece("a b c d", 0), Piece("e f g h", 10), Piece("i j", 20)]
     labels = [Label(0, "", "story", 2), Label(10, "", "story", 1), Label(None, "", "story", 9)]
-    assert align(labels, pieces).starts == [2, 4, 9]
+    assert aligned(labels, pieces).starts == [2, 4, 9]
 
 
 def test_labels_by_word_for_another_text_are_refused():
     with pytest.raises(InputError, match="to word 90, but the text has 2 words"):
-        align([Label(None, "", "story", word) for word in (0, 40, 90)], [Piece("a b")])
+        aligned([Label(None, "", "story", word) for word in (0, 40, 90)], [Piece("a b")])
 
 
 def test_a_title_is_not_a_header(save):
@@ -162,30 +166,30 @@ def test_labels_beside_captions(save, name, content, is_labels):
 def test_labels_go_to_the_nearest_word():
     pieces = [Piece(">> a b -- c d", 0, 4), Piece("e f", 10, 12)]
     labels = [Label(0, "", "teaser"), Label(2.4, "", "story"), Label(8, "", "break")]
-    assert align(labels, pieces) == ([2, 4], ["teaser", "story", "break"])
-    assert align(stories(0.4, 9), pieces, offset=2).starts == [2, 5]
+    assert aligned(labels, pieces) == ([2, 4], ["teaser", "story", "break"])
+    assert aligned(stories(0.4, 9), pieces, offset=2).starts == [2, 5]
 
 
 def test_labels_follow_a_clock_that_restarts():
     pieces = [Piece("word", time, time + 1) for time in [*range(300), *range(300)]]
-    assert align(stories(100, 250, 40, 200), pieces).starts == [100, 250, 340, 500]
+    assert aligned(stories(100, 250, 40, 200), pieces).starts == [100, 250, 340, 500]
 
 
 @pytest.mark.parametrize("starts", [(64800, 64900, 65000), (0, 0.001, 0.002, 0.003)])
 def test_labels_on_another_clock_are_refused(starts):
     with pytest.raises(InputError, match="their units, and the offset"):
-        align(stories(*starts), [Piece("a b c d", 0, 100)])
+        aligned(stories(*starts), [Piece("a b c d", 0, 100)])
 
 
 def test_chapters_that_count_from_zero_fit_captions_in_timecode(caplog):
     pieces = [Piece("word", 36_036 + time) for time in range(4, 300)]
-    assert align(stories(0, 100, 250), pieces, timecode_second=1.001).starts == [96, 246]
+    assert aligned(stories(0, 100, 250), pieces, timecode_second=1.001).starts == [96, 246]
     assert "the captions from 10:00:00, which is added" in caplog.text
 
 
 def test_labels_need_times():
     with pytest.raises(InputError, match="no times"):
-        align(stories(1), [Piece("a b")])
+        aligned(stories(1), [Piece("a b")])
 
 
 def test_marks_start_stories_wherever_they_stand():

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from stream_seg.errors import InputError
 from stream_seg.formats.captions.markup import without_markup
-from stream_seg.formats.feeds.fields import RawFields, Speaker, Time, json_decoder, speaker_name
-from stream_seg.formats.feeds.results import Word, with_words
+from stream_seg.formats.feeds.fields import RawFields, Speaker, Time, json_decoder
+from stream_seg.formats.feeds.results import Word, speaker_name, with_words
 from stream_seg.text.message import Item, MessageKind
 from stream_seg.text.piece import Piece
 

@@ -7,16 +7,8 @@ milliseconds.
 from msgspec.structs import replace
 
 from stream_seg.errors import InputError
-from stream_seg.formats.feeds.fields import (
-    Fields,
-    RawFields,
-    Speaker,
-    Time,
-    has,
-    json_decoder,
-    speaker_name,
-)
-from stream_seg.formats.feeds.results import final, with_words
+from stream_seg.formats.feeds.fields import Fields, RawFields, Speaker, Time, has, json_decoder
+from stream_seg.formats.feeds.results import final, speaker_name, with_words
 from stream_seg.text.message import CONTROL, PARTIAL, Cue, Message
 from stream_seg.text.piece import Piece
 

@@ -4,16 +4,14 @@ The wire has `StartTime`, and the Python SDK (amazon-transcribe 0.6) `start_time
 """
 
 from stream_seg.errors import InputError
-from stream_seg.formats.feeds.fields import (
-    Fields,
-    RawFields,
-    Speaker,
-    Time,
-    any_case_decoder,
-    has,
+from stream_seg.formats.feeds.fields import Fields, RawFields, Speaker, Time, any_case_decoder, has
+from stream_seg.formats.feeds.results import (
+    final,
+    in_turn,
     speaker_name,
+    with_punctuation,
+    with_words,
 )
-from stream_seg.formats.feeds.results import final, in_turn, with_punctuation, with_words
 from stream_seg.text.message import CONTROL, PARTIAL, Cue, Message
 from stream_seg.text.piece import Piece
 

@@ -17,9 +17,8 @@ from stream_seg.formats.feeds.fields import (
     any_case_decoder,
     has,
     json_decoder,
-    speaker_name,
 )
-from stream_seg.formats.feeds.results import final, with_words
+from stream_seg.formats.feeds.results import final, speaker_name, with_words
 from stream_seg.text.message import CONTROL, PARTIAL, Cue, Message
 from stream_seg.text.piece import Piece
 

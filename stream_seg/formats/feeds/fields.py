@@ -72,11 +72,6 @@ def has(fields: RawFields, key: str, pattern: bytes = b"") -> bool:
     return key in fields and re.match(pattern, memoryview(fields[key]), re.DOTALL) is not None
 
 
-def speaker_name(speaker: Speaker, unknown: str = "") -> str | None:
-    """`unknown` is the label that a vendor gives when it cannot tell."""
-    return None if speaker in (None, "", unknown) else str(speaker)
-
-
 def _field_names(shape: Any) -> set[str]:
     if isinstance(shape, type) and issubclass(shape, Fields):
         fields = msgspec.structs.fields(shape)

@@ -7,15 +7,8 @@ import re
 from typing import Any, TypeAlias
 
 from stream_seg.errors import InputError
-from stream_seg.formats.feeds.fields import (
-    Fields,
-    RawFields,
-    Time,
-    any_case_decoder,
-    has,
-    speaker_name,
-)
-from stream_seg.formats.feeds.results import final, in_turn, with_words
+from stream_seg.formats.feeds.fields import Fields, RawFields, Time, any_case_decoder, has
+from stream_seg.formats.feeds.results import final, in_turn, speaker_name, with_words
 from stream_seg.text.cleaning.screen import letters
 from stream_seg.text.message import CONTROL, PARTIAL, Cue, Message
 from stream_seg.text.piece import Piece

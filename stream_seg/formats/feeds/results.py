@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from stream_seg.formats.feeds.fields import Fields, Speaker, Time, speaker_name
+from stream_seg.formats.feeds.fields import Fields, Speaker, Time
 from stream_seg.text.cleaning.screen import letters
 from stream_seg.text.message import HEARTBEAT, Cue, Message
 from stream_seg.text.piece import Piece
@@ -34,6 +34,11 @@ class Word(Fields):
         text = (self.punctuated_word or self.word or self.text or "").strip()
         own = speaker_name(self.speaker_id if self.speaker is None else self.speaker)
         return Piece(text, self.start, self.end, own or speaker)
+
+
+def speaker_name(speaker: Speaker, unknown: str = "") -> str | None:
+    """`unknown` is the label that a vendor gives when it cannot tell."""
+    return None if speaker in (None, "", unknown) else str(speaker)
 
 
 def final(cues: Iterable[Cue]) -> Message:

@@ -4,16 +4,14 @@ The field names are those of speechmatics-rt 1.2 and speechmatics-batch 1.1, and
 """
 
 from stream_seg.errors import InputError
-from stream_seg.formats.feeds.fields import (
-    Fields,
-    RawFields,
-    Speaker,
-    Time,
-    has,
-    json_decoder,
+from stream_seg.formats.feeds.fields import Fields, RawFields, Speaker, Time, has, json_decoder
+from stream_seg.formats.feeds.results import (
+    final,
+    in_turn,
     speaker_name,
+    with_punctuation,
+    with_words,
 )
-from stream_seg.formats.feeds.results import final, in_turn, with_punctuation, with_words
 from stream_seg.text.cleaning.screen import letters
 from stream_seg.text.message import CONTROL, PARTIAL, Message
 from stream_seg.text.piece import Piece

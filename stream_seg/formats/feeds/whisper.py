@@ -7,16 +7,8 @@ from msgspec.structs import replace
 
 from stream_seg.errors import InputError
 from stream_seg.formats.captions.markup import without_markup
-from stream_seg.formats.feeds.fields import (
-    Fields,
-    RawFields,
-    Speaker,
-    Time,
-    has,
-    json_decoder,
-    speaker_name,
-)
-from stream_seg.formats.feeds.results import LONGEST_WORD, final, with_words
+from stream_seg.formats.feeds.fields import Fields, RawFields, Speaker, Time, has, json_decoder
+from stream_seg.formats.feeds.results import LONGEST_WORD, final, speaker_name, with_words
 from stream_seg.text.message import CONTROL, PARTIAL, Message
 from stream_seg.text.piece import Piece
 from stream_seg.text.words import has_unspaced

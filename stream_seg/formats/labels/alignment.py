@@ -26,14 +26,8 @@ class Alignment(NamedTuple):
     kinds: list[Kind]  # of every story, the first included
 
 
-def align(
-    labels: Sequence[Label],
-    pieces: Iterable[Piece],
-    offset: float = 0.0,
-    warn: Warn = log.warning,
-    timecode_second: float = 1.0,
-) -> Alignment:
-    placed = place_labels(labels, list(pieces), offset, warn, timecode_second)
+def align(placed: dict[int, Label]) -> Alignment:
+    """The stories of what `place_labels` gives."""
     kinds: dict[int, Kind] = {0: "story"}
     kinds.update((word, label.kind) for word, label in placed.items())
     return Alignment(list(kinds)[1:], list(kinds.values()))

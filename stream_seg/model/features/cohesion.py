@@ -91,7 +91,8 @@ def link_stems(codes: Codes, rarity: Array, low: int, high: int) -> tuple[Array,
         index[at], weight = count, np.int64(rarity[codes[at] & WORD]) - COMMON
         links[PLACE, count], links[WEIGHT_BEFORE, count] = at, total
         links[STEM, count] = (codes[at] >> STEM_SHIFT) & (STEM_SLOTS - 1)
-        count, total = count + (weight > 0), total + (weight > 0) * weight
+        count += 1 if weight > 0 else 0
+        total += weight if weight > 0 else 0  # type: ignore[assignment]
     index[high], links[WEIGHT_BEFORE, count] = count, total
     for word in range(count):
         stem = np.uint64(links[STEM, word])

@@ -65,7 +65,7 @@ def likely_firsts(flags: Array, in_title: Array, starts_run: Array) -> Array:
     lasts, totals = np.minimum(ends[ends.searchsorted(firsts)], firsts + 9), in_title.cumsum()
     hits = totals[lasts] - totals[firsts] + in_title[firsts]
     promise = hits / USUAL_LENGTH - DOUBT_PRICE / 2 * np.logaddexp(0, -starts_run[firsts])
-    return firsts[promise.argsort(kind="stable")[-FIRSTS:]]
+    return np.asarray(firsts[promise.argsort(kind="stable")[-FIRSTS:]])
 
 
 @kernel

@@ -11,7 +11,7 @@ from stream_seg.formats.detect import ANY_JSON, EXTENSIONS
 from stream_seg.formats.feeds.json_files import format_of, objects
 from stream_seg.formats.files import Reading
 from stream_seg.formats.folders import files_in, folders_in
-from stream_seg.formats.labels.alignment import align, marker_starts
+from stream_seg.formats.labels.alignment import align, marker_starts, place_labels
 from stream_seg.formats.labels.files import is_named_as_labels, labels_beside, read_labels
 from stream_seg.formats.labels.segmented import decode_segmented
 from stream_seg.formats.source import lines_of, read_blocks, stem_of, suffix_of
@@ -88,7 +88,7 @@ def _labelled(
     name, warn = stem_of(report.path), report.problems.append
     if options.labelled and (path := labels_beside(report.path)):
         labels = read_labels(path, lambda problem: warn(f"{path.name}: {problem}"))
-        starts, kinds = align(labels, pieces, options.offset, warn, timecode_second)
+        starts, kinds = align(place_labels(labels, pieces, options.offset, warn, timecode_second))
         # Labels that name no teaser or break do not say that there is none.
         return Programme(name, pieces, starts, kinds if {*kinds} != {"story"} else None, path.name)
     starts = marker_starts(pieces)
