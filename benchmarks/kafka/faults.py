@@ -20,6 +20,7 @@ from tests.harness.faults import Outcome, Output, Plan, Stall, run
 
 ALLOWED_SECONDS = 15.0  # that the output may stall for longer than the cluster itself
 DEFAULT_TIMEOUTS = "broker.heartbeat.interval.ms=2000\nbroker.session.timeout.ms=9000\n"
+_INDEXES = shutil.ignore_patterns("*index", "__cluster_metadata-*")  # large, and of no use
 
 
 def main() -> None:
@@ -30,7 +31,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", default=[], help="a kind of fault to keep to")
     parser.add_argument("--default-timeouts", action="store_true", help="Kafka's, and serve's")
     parser.add_argument("--unfenced", action="store_true", help="take fencing out; it should fail")
-    parser.add_argument("--keep", type=Path, help="a folder for the logs, and what differs")
+    parser.add_argument("--keep", type=Path, help="a folder for the logs, the data and what differs")
     options = parser.parse_args()
     plan = Plan(options.faults, options.seed, options.only, options.minutes)
     if options.unfenced:
@@ -45,8 +46,7 @@ def main() -> None:
             outcome = asyncio.run(run(broker, fronts, plan, partial(print, file=sys.stderr)))
         finally:
             if options.keep:
-                but_data = shutil.ignore_patterns("data")
-                shutil.copytree(broker.folder, options.keep, ignore=but_data, dirs_exist_ok=True)
+                shutil.copytree(broker.folder, options.keep, ignore=_INDEXES, dirs_exist_ok=True)
     _report_stalls(outcome)
     _report_records(outcome, options.keep)
     is_exact = outcome.disturbed == outcome.undisturbed

@@ -136,16 +136,23 @@ def _longest_gap(partitions: Iterable[list[float]], began: float, ended: float) 
 
 
 async def _final_output(broker: Broker, settings: Settings) -> Output:
+    left: list[bytes] = []
+
     async def has_expired() -> bool:
         await asyncio.sleep(2)
         table = {(r.partition, r.key): r.value for r in await broker.read(settings.state_topic)}
-        return not any(value for (_, key), value in table.items() if key != state.PROGRESS_KEY)
+        left[:] = [key for (_, key), value in table.items() if value and key != state.PROGRESS_KEY]
+        return not left
 
     async def by_channel(topic: str) -> list[bytes]:
         return [r.value for r in sorted(await broker.read(topic), key=lambda record: record.key)]
 
     await broker.catch_up(settings, 600)
-    await until(has_expired, "every channel's state to be deleted", 300)
+    try:
+        await until(has_expired, "every channel's state to be deleted", 150)
+    except AssertionError as error:
+        error.add_note(f"the group {settings.group} still has {left}")
+        raise
     letters = await broker.read(settings.dead_letter_topic)
     return Output(
         await by_channel(settings.output_topic),
