@@ -163,6 +163,8 @@ class Engine:
         if words:
             words = list(map(shared_word, words)) if self.shares_words else words
             timeline, story = self.decider.timeline, self.decider.story
+            if len(words) > timeline.room:
+                self.trim()
             self._words, self._bits = words, timeline.extend(pieces, len(words))
             timeline.speakers += speakers
             if not story.id:

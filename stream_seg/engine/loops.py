@@ -31,6 +31,8 @@ def score_without_loop(window: Window, head: Head, word: int) -> float | None:
 
 def _start_of_loop(words: list[str], low: int, end: int) -> int:
     """`end` itself if no loop ends there."""
+    if words[end - 1] not in words[max(end - PHRASE_WORDS.stop, 0) : end - 2]:
+        return end
     for period in PHRASE_WORDS:
         first = end - period
         while first > low and words[first - 1] == words[first - 1 + period]:

@@ -34,26 +34,27 @@ class WordTime(NamedTuple):
 
 
 class Timeline:
-    """A row for each word from `first` to `end`, and spare ones after those.
+    """A row for each word from `first` to `end`, and `room` for more.
 
     NaN stands for a time or an offset that is unknown. `last_end` is that of the last piece.
     """
 
-    __slots__ = ("end", "first", "id_prefix", "last_end", "rows", "speakers")
+    __slots__ = ("end", "first", "id_prefix", "last_end", "room", "rows", "speakers")
 
     def __init__(self, first: int, id_prefix: str) -> None:
-        self.first = self.end = first
+        self.first, self.end, self.room = first, first, 0
         self.id_prefix, self.rows, self.last_end = id_prefix, _NO_ROWS, math.nan
         self.speakers: list[tuple[int, str]] = []  # each with the first word that it says
 
     def extend(self, pieces: bytearray, words: int) -> Codes:
         """Adds the words of packed pieces. Returns the bits that these give each word's code."""
         held, bits = self.end - self.first, np.zeros(words, np.int64)
-        if held + words > len(self.rows):
-            old, self.rows = self.rows, np.empty((held + words + SPARE_WORDS, 6))
+        if words > self.room:
+            self.room = words + SPARE_WORDS
+            old, self.rows = self.rows, np.empty((held + self.room, 6))
             self.rows[:held] = old[:held]
         self.last_end = _fill_rows(np.frombuffer(pieces), self.last_end, self.rows, held, bits)
-        self.end += words
+        self.end, self.room = self.end + words, self.room - words
         return bits
 
     def time_of(self, word: int) -> WordTime:

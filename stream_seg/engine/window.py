@@ -1,6 +1,7 @@
 """The recent words of a stream, with what the model has worked out for each."""
 
 import numpy as np
+from msgspec.structs import astuple
 
 from stream_seg.model.candidates import find_candidates, mark_candidates
 from stream_seg.model.head import Context, Head, Positions, Scores
@@ -34,7 +35,7 @@ class Window:
 
     def make_room(self, count: int, keep_from: int) -> None:
         """For so many more words. It drops those before `keep_from`."""
-        words, codes, topicality, early = self.context
+        words, codes, topicality, early = astuple(self.context)
         dropped, size = keep_from - self.origin, len(codes)
         del words[:dropped]
         kept, self.origin, self.room = len(words), keep_from, count + SPARE_WORDS
@@ -48,14 +49,14 @@ class Window:
         """Returns how many of the words are unknown."""
         if (count := len(words)) > self.room:
             self.make_room(count, self.origin)
-        held, _, topicality, early = self.context
-        codes = self._codes[: len(held) + count]
+        old = self.context
+        held, codes = old.words, self._codes[: len(old.words) + count]
         cut, unknown = self.model.statistics.vocabulary.fill(words, bits, codes)
         if cut is not words:
             pairs = enumerate(zip(words, cut, strict=True), self.end)
             self.long_words |= {at: word for at, (word, short) in pairs if word != short}
         held += cut
-        self.context = Context(held, codes, topicality, early)
+        self.context = Context(held, codes, old.topicality, old.early)
         self.end, self.room = self.end + count, self.room - count
         return unknown
 
@@ -106,7 +107,7 @@ class Window:
     def ending_at(self, end: int) -> "Window":
         """A copy that is what this window would be had the stream ended there."""
         model, size = self.model, end - self.origin
-        words, codes, topicality, early = self.context
+        words, codes, topicality, early = astuple(self.context)
         arrays = codes[:size].copy(), topicality[:size].copy(), early[:size].copy()
         copy = Window(model, self.origin)
         copy.context, copy.end = Context(words[:size], *arrays), end

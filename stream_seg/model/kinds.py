@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 
 from stream_seg.events import Kind
+from stream_seg.jit import kernel
 from stream_seg.model.arrays import Array, Arrays, nest, part
 from stream_seg.model.features.spec import FeatureSpec
 from stream_seg.model.head import Context
@@ -16,7 +17,6 @@ from stream_seg.presets import SHORTEST_LOOKAHEAD
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LONGEST_READ = 500  # of a longer story, only the end is read
-_EIGHTHS = np.arange(9)
 
 
 def story_features(
@@ -28,14 +28,27 @@ def story_features(
     then the log of the story's whole length.
     """
     first = max(start, end - LONGEST_READ, 0)
-    places = first + (end - first) * _EIGHTHS // 8
+    places = np.array([first + (end - first) * eighths // 8 for eighths in range(9)])
     scores = lexicon.scores(context.codes, places, SHORTEST_LOOKAHEAD)
-    inside, length = np.add.reduce(scores[1:-1]) / 7, [math.log(max(end - start, 1))]
-    given = np.concatenate((scores[0], scores[-1], inside, length), dtype=np.float32)[None]
+    given = np.empty((1, 3 * scores.shape[1] + 1), np.float32)
+    _summarise(scores, math.log(max(end - start, 1)), given)
     alerts = np.zeros(len(context.codes), np.float32)
     alerts[first] = 1
     marked = Context(context.words, context.codes, context.topicality, alerts)
     return spec.compute(marked, places[-1:], lexicon.statistics, lexicon.traits, given)
+
+
+@kernel
+def _summarise(scores: Array, log_length: float, given: Array) -> None:
+    """The first row of scores, the last, the mean of those between, and the length."""
+    rows, width = scores.shape
+    for column in range(width):
+        inside = np.float32(0)
+        for row in range(1, rows - 1):
+            inside += scores[row, column]
+        given[0, column], given[0, width + column] = scores[0, column], scores[rows - 1, column]
+        given[0, 2 * width + column] = inside / np.float32(rows - 2)
+    given[0, 3 * width] = log_length
 
 
 @dataclass(frozen=True)

@@ -26,43 +26,69 @@ _NEW_LINE, _SPACE, _APOSTROPHE, _DOT, _ZERO, _NINE, _ANGLE, _A, _S, _Z = b"\n '.
 _TAIL_FLAGS = codes.FULL_STOP | codes.QUESTION | codes.COMMA | codes.COLON | codes.SOUND
 _MIX = 0x2545F4914F6CDD1D
 
-# The rows of a spelling. KEY is a hash of the letters in lower case, with all digits alike, and
-# FIRST and END are their places in `lowered`.
-CODE, KEY, FIRST, END = range(4)
-
 Points = NDArray[np.uint32]
 Table = NDArray[np.int64]
 
+# A *key* is a hash of a word's letters in lower case, with all digits alike. A table of ids has
+# open addressing and is at most half full; a slot holds a key with its word's id in the low bits.
+_NO_IDS = np.zeros(1, np.int64)
+_NO_DETAILS = np.zeros((3, 0), np.int64)
+
 
 class Spelling(NamedTuple):
-    found: Table  # a column for each word
+    codes: Codes  # without vocabulary ids
+    keys: Table
+    letters: Table  # where they start and end in `lowered`
     lowered: Points
-
-    @property
-    def codes(self) -> Codes:
-        """Without vocabulary ids."""
-        row: Codes = self.found[CODE]
-        return row
 
 
 def spell(words: Sequence[str]) -> Spelling:
-    points = characters.code_points("\n".join(words) + "\n")
-    found = np.empty((4, len(words)), np.int64)
-    _spell(points, characters.TABLE, found)
-    return Spelling(found, points)
+    points, details = _points(words), np.empty((3, len(words)), np.int64)
+    found = np.zeros(len(words), np.int64)
+    _spell(points, characters.TABLE, _NO_IDS, found, found, details)
+    return Spelling(found, details[0], details[1:], points)
+
+
+def fill_codes(words: Sequence[str], ids: Table, bits: Codes, out: Codes) -> int:
+    """Writes the words' codes, with `bits` added, at the end of `out`. `ids` is from `id_table`.
+
+    Returns:
+        How many of the words are unknown, or -1 if any is oversize.
+    """
+    return _spell(_points(words), characters.TABLE, ids, bits, out, _NO_DETAILS)
+
+
+def id_table(words: Sequence[str]) -> Table:
+    """The words get ids from 1 on. Of two with one key, the first keeps it."""
+    table = np.zeros(2 << (len(words) + 1).bit_length(), np.int64)
+    keys, firsts = np.unique(spell(words).keys, return_index=True)
+    entries, slots = keys | firsts + 1, keys >> 32
+    while len(entries):
+        slots &= len(table) - 1
+        is_free = table[slots] == 0
+        table[slots[is_free]] = entries[is_free]
+        is_left = table[slots] != entries
+        entries, slots = entries[is_left], slots[is_left] + 1
+    return table
 
 
 def plain_forms(words: Sequence[str]) -> list[str]:
     """In lower case, with no punctuation at either end."""
     spelling = spell(words)
     text = spelling.lowered.astype("<u4").tobytes().decode("utf-32-le", "replace")
-    return [text[first:end] for first, end in zip(*spelling.found[FIRST:].tolist(), strict=True)]
+    return [text[first:end] for first, end in zip(*spelling.letters.tolist(), strict=True)]
+
+
+def _points(words: Sequence[str]) -> Points:
+    return characters.code_points("\n".join(words) + "\n")
 
 
 @kernel
-def _spell(points: Points, table: Table, found: Table) -> None:
-    at = 0
-    for word in range(found.shape[1]):
+def _spell(
+    points: Points, table: Table, ids: Table, bits: Codes, out: Codes, details: Table
+) -> int:
+    at = unknown = union = 0
+    for word in range(len(bits)):
         begin = run = at
         code = angles = lead = 0
         while points[at] != _NEW_LINE and not table[points[at]] & characters.LETTER:
@@ -94,9 +120,16 @@ def _spell(points: Points, table: Table, found: Table) -> None:
                 size += 1 + (point > 0x7F) + (point > 0x7FF) + (point > 0xFFFF)
             odd = (lead | seen) & characters.SURROGATE != 0
             code |= codes.OVERSIZE * (odd or size > WORD_BYTES or run - begin > MARK_CHARACTERS)
-        found[CODE, word] = code | _stem(points, first, end) << codes.STEM_SHIFT
-        found[KEY, word], found[FIRST, word], found[END, word] = letters_key, first, end
-        at += 1
+        key = letters_key & ~codes.WORD
+        slot = (key >> 32) & (len(ids) - 1)
+        while ids[slot] and ids[slot] & ~codes.WORD != key:
+            slot = (slot + 1) & (len(ids) - 1)
+        code |= _stem(points, first, end) << codes.STEM_SHIFT | ids[slot] & codes.WORD
+        out[word - len(bits)] = code | bits[word]
+        if details.shape[1]:
+            details[0, word], details[1, word], details[2, word] = key, first, end
+        at, unknown, union = at + 1, unknown + (code & codes.WORD == 0), union | code
+    return -1 if union & codes.OVERSIZE else unknown
 
 
 @kernel

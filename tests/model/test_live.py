@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 
 from stream_seg import load_model
 from stream_seg.model.head import REACH, Context
@@ -60,7 +61,7 @@ def test_a_score_is_the_same_alone_and_without_the_words_out_of_reach(model):
         scorer = head.scorer
         for position, q in zip(places[::5], scorer.score(context, places)[::5], strict=True):
             first = max(position - REACH, 0)
-            near = Context(*(own[first : position + scorer.lookahead] for own in context))
+            near = Context(*(own[first : position + scorer.lookahead] for own in astuple(context)))
             assert scorer.score(near, np.array([position - first])) == q
 
 

@@ -42,12 +42,24 @@ class FeatureSpec:
         vectors: tuple[VectorTable, Array] | None = None,
     ) -> Array:
         """`vectors` is a table and each word's row of it, to use in place of word vectors."""
-        _, codes, topicality, early = context
-        (table, first), rows = vectors or (statistics.vector_table, codes)
-        rarity, (anchors, plan) = statistics.vocabulary.rarity, self._plan
-        out = np.empty((len(positions), len(self.features)), np.float32)
-        inputs = (codes, topicality, early, rarity, traits, table, first, rows, given)
-        compute_features(anchors, plan, positions, *inputs, out)
+        anchors, plan = self._plan
+        table, rows = vectors or (statistics.vector_table, context.codes)
+        out = np.empty((len(positions), len(plan) - FIRST_FEATURE), np.float32)
+        compute_features(
+            anchors,
+            plan,
+            positions,
+            context.codes,
+            context.topicality,
+            context.early,
+            statistics.vocabulary.rarity,
+            traits,
+            table.rows,
+            table.first,
+            rows,
+            given,
+            out,
+        )
         return out
 
     @functools.cached_property
