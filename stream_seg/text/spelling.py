@@ -87,6 +87,7 @@ def _points(words: Sequence[str]) -> Points:
 def _spell(
     points: Points, table: Table, ids: Table, bits: Codes, out: Codes, details: Table
 ) -> int:
+    """As `fill_codes`. If `details` has columns, they get the keys and the letters' places."""
     at = unknown = union = 0
     for word in range(len(bits)):
         begin = run = at

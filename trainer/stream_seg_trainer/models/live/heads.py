@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from stream_seg.matching import TOLERANCE_WORDS
@@ -133,7 +134,7 @@ def _training_set(
 
 def _cut_short(one: LabelledSequence, first: int, end: int, early: LiveScorer | None) -> Context:
     """Words `first` to `end`. The last early scores had seen further, so they are redone."""
-    _, codes, topicality, scores = one.context
+    _, codes, topicality, scores = msgspec.structs.astuple(one.context)
     context = Context([], codes[first:end], topicality[first:end], scores[first:end].copy())
     if early:
         low, high = np.searchsorted(one.positions, [end - early.lookahead + 1, end])
