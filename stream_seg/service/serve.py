@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import signal
+import sys
 import threading
 
 from stream_seg.engine.segmenter import warm_up
@@ -19,6 +20,9 @@ from stream_seg.service.settings import Settings
 from stream_seg.tuning import Tuning
 
 EXIT_SECONDS = 4.0
+# While the engine is busy, the event loop waits this long for the interpreter after each system
+# call. A commit makes dozens, so Python's 5 ms would hold it up for tenths of a second.
+SWITCH_SECONDS = 0.001
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +42,7 @@ async def serve(connection: Connection, settings: Settings, model: str, tuning: 
         for loaded in routes.models:
             await on_engine(warm_up, loaded)
         _calm_the_collector()
+        sys.setswitchinterval(SWITCH_SECONDS)
         beating = asyncio.create_task(health.beat())
         await Worker(Context(connection, settings, routes, metrics, leaving), health).run()
         beating.cancel()
