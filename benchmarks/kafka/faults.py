@@ -31,7 +31,9 @@ def main() -> None:
     parser.add_argument("--only", action="append", default=[], help="a kind of fault to keep to")
     parser.add_argument("--default-timeouts", action="store_true", help="Kafka's, and serve's")
     parser.add_argument("--unfenced", action="store_true", help="take fencing out; it should fail")
-    parser.add_argument("--keep", type=Path, help="a folder for the logs, the data and what differs")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder for the logs, the data and what differs"
+    )
     options = parser.parse_args()
     plan = Plan(options.faults, options.seed, options.only, options.minutes)
     if options.unfenced:

@@ -10,12 +10,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from aiokafka import TopicPartition
 from aiokafka.admin import NewTopic
 
 from stream_seg.service.kafka import clients, links, worker
 from stream_seg.service.kafka.clients import Connection
 from stream_seg.service.kafka.cluster import Cluster
+from stream_seg.service.kafka.metadata import Leadership
 from stream_seg.service.kafka.replay import replay
+from stream_seg.service.kafka.restore import read_to
 from stream_seg.service.kafka.topics import prepare_topics
 from stream_seg.text.message import Message
 from stream_seg.text.piece import Piece
@@ -107,6 +110,21 @@ async def test_tuning_that_the_cluster_refuses_is_done_without(cluster, prefix, 
     await prepare_topics(cluster.connection, settings)
     found = await config_of(cluster, settings.state_topic)
     assert (found["cleanup.policy"], int(found["segment.bytes"])) == ("compact", segment_mib << 20)
+
+
+async def test_a_consumer_finds_its_start_though_the_leader_has_just_changed(cluster, monkeypatch):
+    monkeypatch.setattr(clients, "CONSUMER_REFRESH_MS", 1000)
+    settings = await with_input(cluster)
+    await send(cluster, settings, b"a", LINES[:3])
+    source = TopicPartition(settings.input_topic, 0)
+    stale = await cluster.connection.metadata([source.topic])
+    stale.topics[source.topic].partitions[0] = Leadership(2, 0, [1, 2, 3])
+    async with cluster.connection.consumer(auto_offset_reset="earliest") as consumer:
+        consumer.assign([source])
+        await consumer.position(source)
+        consumer._client.cluster.update_metadata(stale.for_aiokafka())
+        await consumer.seek_to_beginning(source)
+        assert [r.value async for batch in read_to(consumer, source, 3) for r in batch] == LINES[:3]
 
 
 async def test_no_timeout_is_needed_to_replace_what_a_black_hole_has_left_dead(

@@ -34,6 +34,8 @@ HEAD_START_SECONDS = 0.25  # that one broker is given before the next is asked t
 REQUEST_SECONDS = 4.0  # then a client asks again, and finds any new leader or coordinator
 PATIENCE_SECONDS = 20.0  # for a client to start, or for a transaction; then it is replaced
 CLOSE_SECONDS = 1.0
+# A consumer that asks a former leader where to start goes on asking it until its next refresh.
+CONSUMER_REFRESH_MS = 10_000
 
 # What a broker that is down, restarting or unreachable looks like.
 OUTAGES = (KafkaError, OSError, TimeoutError)
@@ -85,6 +87,7 @@ class Connection:
     def consumer(self, **options: Any) -> _Client:
         """The broker may create a topic that it is given by name, but not one given by pattern."""
         exact = {"isolation_level": "read_committed", "auto_offset_reset": "none"}
+        options.setdefault("metadata_max_age_ms", CONSUMER_REFRESH_MS)
         return self._client(AIOKafkaConsumer, exact | options | {"enable_auto_commit": False})
 
     def producer(self, **options: Any) -> _Client:

@@ -108,7 +108,7 @@ async def _first_offset(cluster: Cluster, group: str, source: TopicPartition) ->
 
 async def read_to(consumer: Any, source: TopicPartition, end: int) -> AsyncIterator[list[Any]]:
     """A consumer's records up to `end`. Raises TimeoutError if it stops getting further."""
-    async with asyncio.timeout(None) as deadline:
+    async with asyncio.timeout(PATIENCE_SECONDS) as deadline:
         position = None
         while (reached := await consumer.position(source)) < end:
             if reached != position:

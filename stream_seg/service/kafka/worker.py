@@ -167,6 +167,7 @@ class Worker:
             heartbeat_interval_ms=min(session_ms // 6, 1000),
             request_timeout_ms=session_ms + int(REQUEST_SECONDS * 1000),  # a join takes a session
             consumer_timeout_ms=1000,
+            metadata_max_age_ms=300_000,  # it reads nothing, and each refresh lists every topic
         )
 
     async def _poll(self, member: Any) -> None:
