@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 OnScores: TypeAlias = Callable[[Positions, Scores, Scores], None]
 Publish: TypeAlias = Callable[[list[Boundary]], object]
 
-BLOCK = 2048  # words scored at a time, so that their running sums stay in the processor's cache
+BLOCK = 8192  # words scored at a time, which bounds the memory that their running sums take
 UNKNOWN_SHARE = 0.4
 UNKNOWN_SAMPLE = 200
 _FOLLOWING = np.arange(SHORTEST_LOOKAHEAD)

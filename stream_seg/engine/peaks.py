@@ -120,7 +120,10 @@ class PeakPicker:
     def rest(self) -> int:
         """Returns the shortest stream that can decide a peak, if no deadline passes."""
         self._cut_window, first, near = None, self.cursor.word, self.cursor.clear_of_peak
-        length = self.length_to_decide(first if first > near else near)
+        word = first if first > near else near
+        if word >= self._searched:  # it is no known rival
+            word = self._window.next_possible(word)
+        length = self.length_to_decide(word)
         if self._deadlines.marks:
             return min(length, self._deadlines.next_mark(first) + MARK_WORDS + 1)
         return length

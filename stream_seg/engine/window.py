@@ -89,6 +89,13 @@ class Window:
         context, origin = self.context, self.origin
         return find_candidates(context.codes, context.early, first - origin, last - origin, gate)
 
+    def next_possible(self, word: int) -> int:
+        """The first word from this one on that is a candidate, or may yet prove to be one."""
+        if word >= self._settled:
+            return word
+        places = self.candidates(word, self._settled)
+        return places.item(0) + self.origin if len(places) else self._settled
+
     def scores(self, head: Head, places: Positions) -> Scores:
         if head is self.model.early:
             return self.context.early[places]

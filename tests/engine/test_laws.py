@@ -10,6 +10,7 @@ from itertools import pairwise
 import pytest
 
 from stream_seg import Segmenter, Tuning, load_model
+from stream_seg.engine.engine import BLOCK
 from tests.engine.streams import calls, events_of, fed, newscast, stream, without_punctuation
 
 TUNINGS = [
@@ -41,7 +42,8 @@ def test_events_do_not_depend_on_how_the_words_are_cut(case):
 
 @pytest.mark.parametrize("form", [str, without_punctuation])
 def test_a_whole_text_gives_what_its_words_give(model, form):
-    text = " ".join([form(newscast())] * 4)  # longer than a block of the segmenter
+    text = " ".join([form(newscast())] * 4)
+    assert len(text.split()) > BLOCK
     whole = events_of(model, Tuning(), [(text,)])
     assert whole
     assert events_of(model, Tuning(), zip(text.split())) == whole

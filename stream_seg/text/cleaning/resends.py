@@ -7,6 +7,7 @@ a retry repeats the last few messages, and an airing goes back to where the cloc
 
 import struct
 from array import array
+from collections.abc import Iterable
 from zlib import crc32
 
 import msgspec
@@ -96,30 +97,30 @@ class Resends(msgspec.Struct):
     def remember(self, name: str, start: float | None) -> None:
         """Notes something that may come again with other text, or with none."""
         self.digest()
-        self._add([_key(name, (start or 0.0,))])
+        self._add(_keys([name], [(start or 0.0,)]))
 
     def remembers(self, name: str, start: float | None) -> bool:
-        return self._has(_key(name, (start or 0.0,)))
+        return self._has(name, (start or 0.0,))
 
     def digest(self) -> None:
         if self.undigested_texts:
             times = _TIMES.iter_unpack(bytes(self.undigested_times))
-            self._add(list(map(_key, self.undigested_texts, times)))
+            self._add(_keys(self.undigested_texts, times))
             self.undigested_texts, self.undigested_times = [], bytearray()
 
     def _add(self, keys: list[int]) -> None:
         self.keys = (self.keys + array("I", keys).tobytes())[-RESEND_PIECES * _KEY_BYTES :]
 
-    def _has(self, key: int) -> bool:
+    def _has(self, text: str, times: tuple[float, ...]) -> bool:
         self.digest()
-        return key in array("I", self.keys)
+        return _keys([text], [times])[0] in array("I", self.keys)
 
     def _is_known(self, piece: Piece) -> bool:
         # Where a line's words all carry the line's time, "the" can come twice at one time.
         is_of_last_line = self.has_shared_times and piece.start == self.last_start
         if is_of_last_line and " " not in piece.text and self.dropped is None:
             return False
-        return self._has(_key_of(piece))
+        return self._has(piece.text, (piece.start or 0.0, piece.end or 0.0))
 
     def _opens_an_airing(self, start: float, last: float) -> bool:
         first = self.first_start
@@ -138,13 +139,9 @@ class Resends(msgspec.Struct):
         return piece
 
 
-def _key_of(piece: Piece) -> int:
-    return _key(piece.text, (piece.start or 0.0, piece.end or 0.0))
-
-
-def _key(text: str, times: tuple[float, ...]) -> int:
+def _keys(texts: list[str], times: Iterable[tuple[float, ...]]) -> list[int]:
     """Python hashes numbers alike in every process, but not strings."""
-    return crc32(text.encode(), hash(times) % _PRIME)
+    return list(map(crc32, map(str.encode, texts), [hash(own) % _PRIME for own in times]))
 
 
 def _joined(first: Piece | None, second: Piece, characters: int) -> Piece:
