@@ -31,6 +31,7 @@ from numba.extending import overload, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+PLAIN_CALLS = 100
 _CHECKSUMS = "checksums.txt"
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*|.*))", re.MULTILINE)
 _KEPT = "Compiling for this machine. This takes some seconds, and later runs use the result."
@@ -75,6 +76,26 @@ def kernel(function: F) -> F:
                 _write_checksums(folder)
 
     overload(call, jit_options=_OPTIONS, strict=False)(lambda *_, **__: function)
+    return cast(F, call)
+
+
+def short_kernel(function: F) -> F:
+    """A kernel that takes under a millisecond as plain Python, so a short run need not compile it.
+
+    It is compiled after PLAIN_CALLS calls. If an earlier run has done that, it is used at once.
+    """
+    compiled, file = kernel(function), Path(inspect.getfile(function))
+    name = f"{_stem(function)}-{_source_digest(function.__module__, file)}"
+    calls = 0
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal calls
+        if not calls and any(_read_checksums(root / name) for root in _kept_roots(file)):
+            calls = PLAIN_CALLS
+        calls += 1
+        return (compiled if calls > PLAIN_CALLS else function)(*arguments)
+
     return cast(F, call)
 
 
@@ -131,10 +152,15 @@ def _read_module(root: Path, name: str) -> tuple[bytes, list[str]]:
     return source, imported
 
 
+def _stem(function: Callable[..., Any]) -> str:
+    """The name of its cache folder, less the version."""
+    file = Path(inspect.getfile(function))
+    return f"{file.stem}.{function.__name__}-{zlib.crc32(bytes(file)):08x}"
+
+
 def _open_cache(function: Callable[..., Any], version: str) -> Path | None:
     """A writable folder with whatever sound files there are for this kernel."""
-    file = Path(inspect.getfile(function))
-    stem = f"{file.stem}.{function.__name__}-{zlib.crc32(bytes(file)):08x}"
+    file, stem = Path(inspect.getfile(function)), _stem(function)
     name, read_only = f"{stem}-{version}", list[Path]()
     for root, is_kept in _cache_roots(file):
         folder = root / name
@@ -158,12 +184,17 @@ def _open_cache(function: Callable[..., Any], version: str) -> Path | None:
     return None
 
 
-def _cache_roots(file: Path) -> Iterator[tuple[Path, bool]]:
-    """Where to keep machine code, the best place first, and whether it outlives this process."""
-    yield Path(numba.config.CACHE_DIR or file.parent / "__pycache__", "kernels"), True
+def _kept_roots(file: Path) -> Iterator[Path]:
+    """Where machine code can outlive this process, the best place first."""
+    yield Path(numba.config.CACHE_DIR or file.parent / "__pycache__", "kernels")
     with contextlib.suppress(RuntimeError):  # a user with no home
         user = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        yield Path(user, "stream-seg", "kernels"), True
+        yield Path(user, "stream-seg", "kernels")
+
+
+def _cache_roots(file: Path) -> Iterator[tuple[Path, bool]]:
+    """Each place for machine code, and whether it outlives this process."""
+    yield from ((root, True) for root in _kept_roots(file))
     if scratch := _scratch_folder():
         yield scratch, False
 

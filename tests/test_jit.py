@@ -7,7 +7,7 @@ import sys
 import numba
 import pytest
 
-from stream_seg.jit import kernel
+from stream_seg.jit import PLAIN_CALLS, kernel
 from tests.test_install import ROOT, UNPRIVILEGED
 
 SOURCES = {
@@ -33,6 +33,15 @@ def twice(x):
     return step(step(x))
 """,
 }
+# Only plain Python keeps a bit that is shifted past the 64th, so the result shows which ran.
+SHORT = """
+from stream_seg.jit import short_kernel
+
+@short_kernel
+def twice(x):
+    high = 1 << 62
+    return x + 2 + (high << 2 != 0)
+"""
 # Prints the result for two signatures, and whether numba's compiler really ran.
 PROGRAM = """
 from numba.core.event import install_recorder
@@ -126,6 +135,13 @@ def test_a_cache_that_cannot_be_saved_does_not_stop_the_run(toy):
     toy.edit("constants", "1", "2")
     full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
     assert toy.run(full_disk) == (14, True)
+
+
+def test_a_short_kernel_is_compiled_only_after_many_calls_and_then_kept(toy):
+    (toy.package / "outer.py").write_text(SHORT)
+    assert toy.run() == (13, False)
+    assert toy.run(f"[twice(1) for _ in range({PLAIN_CALLS})]") == (12, True)
+    assert toy.run() == (12, False)
 
 
 @kernel

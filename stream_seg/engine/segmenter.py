@@ -7,6 +7,7 @@ import msgspec
 from stream_seg.engine import snapshot
 from stream_seg.engine.engine import Engine, EngineOwner, OnScores
 from stream_seg.events import Boundary, Summary
+from stream_seg.jit import PLAIN_CALLS
 from stream_seg.model.model import Model
 from stream_seg.model.titles import make_title
 from stream_seg.tuning import DEFAULT_TUNING, Tuning
@@ -118,4 +119,5 @@ def warm_up(model: Model) -> None:
     segmenter._engine.is_warned = True
     segmenter.feed("Warming up. " * 100 + ">>> Warm.")
     segmenter.silence()
-    make_title("The titles are warming up as well.", [])
+    for _ in range(PLAIN_CALLS + 1):
+        make_title("The titles are warming up as well.", [])

@@ -1,14 +1,16 @@
+import math
 import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stream_seg import segment
+from stream_seg import jit, segment
 from stream_seg.model.titles import TITLE_WORDS, make_title
 from stream_seg.presets import BUNDLED
 from stream_seg.text.spelling import plain_forms
 from stream_seg.text.words import split_words
+from tests.engine.streams import newscast
 
 NATO = (
     "Good evening, and thanks for joining us. >> NATO has sent two warships to the Baltic Sea "
@@ -124,6 +126,19 @@ def test_words_past_the_opening_change_nothing():
 )
 def test_short_text_and_other_languages_get_a_plain_sentence(text, keywords, title):
     assert make_title(text, keywords) == title
+
+
+@in_every_form
+def test_titles_are_the_same_before_and_after_their_kernels_are_compiled(monkeypatch, form):
+    stories = segment(form(newscast()))
+
+    def titles():
+        return [make_title(story.lead, story.keywords) for story in stories]
+
+    monkeypatch.setattr(jit, "PLAIN_CALLS", 0)
+    compiled = titles()
+    monkeypatch.setattr(jit, "PLAIN_CALLS", math.inf)
+    assert len(set(compiled)) > 5 and titles() == compiled
 
 
 ODD = ["\x1b[2J", "\u202e", "\0", "\ud800", "<b>", '"', "(", ">>>", "\n", "x" * 999, "中", "ß", "İ"]

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from stream_seg.jit import kernel
+from stream_seg.jit import plain_or_compiled, short_kernel
 from stream_seg.model.arrays import Array
 from stream_seg.model.titles.network import LONGEST_RUN, LONGEST_TOPIC, STEM, TITLE_WORDS
 from stream_seg.model.titles.rules import (
@@ -53,7 +53,7 @@ def chances_in_title(flags: Array, log_odds: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-pooled)))
 
 
-@kernel
+@plain_or_compiled
 def _doubt(log_odds: float) -> float:
     return math.log(1 + math.exp(-log_odds))
 
@@ -68,7 +68,7 @@ def likely_firsts(flags: Array, in_title: Array, starts_run: Array) -> Array:
     return np.asarray(firsts[promise.argsort(kind="stable")[-FIRSTS:]])
 
 
-@kernel
+@short_kernel
 def best_run(flags: Array, in_title: Array, firsts: Array, kinds: Array) -> tuple[float, int, int]:
     """Its worth, start and end. `kinds` is from `TitleNetwork.judge_runs`."""
     best, start, end = NOTHING, 0, 0
@@ -100,7 +100,7 @@ def best_run(flags: Array, in_title: Array, firsts: Array, kinds: Array) -> tupl
     return best, start, end
 
 
-@kernel
+@short_kernel
 def best_topics(
     flags: Array, in_title: Array, capital: Array, starts: Array, ends: Array, chosen: Array
 ) -> float:
@@ -144,7 +144,7 @@ def best_topics(
     return best
 
 
-@kernel
+@plain_or_compiled
 def _has_stem(flags: Array, start: int, end: int, word: int) -> bool:
     found = False
     for at in range(start, end):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_seg.jit import kernel
+from stream_seg.jit import kernel, short_kernel
 from stream_seg.model.arrays import Array, Arrays, take_lines
 from stream_seg.model.vocabulary import Vocabulary
 from stream_seg.presets import BUNDLED
@@ -71,7 +71,7 @@ def encode(
     return codes[: len(words)], rows
 
 
-@kernel
+@short_kernel
 def _fill_rows(codes: Codes, uses: Array, rows: Array) -> None:
     """`codes` has the words and then the keywords."""
     count, sentence = rows.shape[1], 6

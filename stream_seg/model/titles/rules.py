@@ -7,7 +7,7 @@ say" would.
 
 import numpy as np
 
-from stream_seg.jit import kernel
+from stream_seg.jit import short_kernel
 from stream_seg.model.arrays import Array
 from stream_seg.model.vocabulary import Vocabulary
 from stream_seg.text.codes import COLON, FULL_STOP, QUESTION, WORD, Codes
@@ -98,7 +98,7 @@ def word_classes(vocabulary: Vocabulary) -> Array:
     return classes
 
 
-@kernel
+@short_kernel
 def apply_rules(
     codes: Codes, classes: Array, starts_sentence: Array, is_cut: bool, flags: Array
 ) -> None:
