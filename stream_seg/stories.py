@@ -113,7 +113,7 @@ class StoryAssembler:
                 words[at] = words[at][closing.end() :]
                 self._given = closing.end() if at == edges[-1] else 0
         texts = [" ".join(words[first:last]) for first, last in pairwise(edges)]
-        return [text if text.isascii() else join_words([text]) for text in texts]
+        return texts if all(map(str.isascii, texts)) else [join_words([text]) for text in texts]
 
     def _record(self, summary: Summary, closed_by: str | None, is_last: bool) -> Story:
         lines, self.lines = self.lines, []

@@ -126,9 +126,11 @@ def shared_weight(links: Array, a: int, b: int, c: int, d: int) -> float:
 @kernel
 def cache_gain(links: Array, a: int, b: int, c: int, d: int, cached_words: int) -> float:
     """The gain in log likelihood of span c-d from a cache of the earlier span a-b."""
-    gain, product, share = 0.0, 1.0, CACHE_SHARE / cached_words
+    gain, product, share = 0.0, 1.0, CACHE_SHARE / max(cached_words, 1)
     for word in range(np.uint32(c), np.uint32(d)):
         other, uses = links[LAST_USE, word], 0
+        if other < a:
+            continue
         while other >= a:
             uses += other < b
             other = links[LAST_USE, np.uint32(other)]

@@ -147,16 +147,25 @@ def compute_features(
     totals = np.empty(len(codes) + 1, np.int64)
     # A feature at a time, so that the processor can predict its branches.
     for step in range(FIRST_FEATURE, len(plan)):
-        kind, value, column = plan[step, 0], plan[step, 1], plan[step, COLUMN]
+        kind, value, column = plan[step, 0], plan[step, 1], np.uint64(plan[step, COLUMN])
+        is_trait = kind == FeatureKind.TRAIT.value
         if plan[step, BACK] < plan[step, AHEAD]:
             low, high = _stretch(plan, step, positions, codes)
             totals[low] = total = 0
             for at in range(np.uint64(low), np.uint64(high)):
-                if kind == FeatureKind.TRAIT.value:
+                if is_trait:
                     total += traits[np.uint64(value), np.uint64(codes[at] & WORD)]
                 else:
                     total += (codes[at] >> value) & 1
                 totals[at + np.uint64(1)] = total
+        if is_trait or kind == FeatureKind.FLAG_SHARE.value:
+            first, last = plan[step, 2], plan[step, 3]
+            for row in range(rows):
+                a = places[first, row]
+                b = max(a, places[last, row])
+                mean = (totals[np.uint64(b)] - totals[np.uint64(a)]) / max(b - a, 1)
+                out[row, column] = mean / TRAIT_STEPS if is_trait else math.sqrt(mean)
+            continue
         for row in range(rows):
             if kind == FeatureKind.GIVEN.value:
                 result = given[row, value]
@@ -166,20 +175,15 @@ def compute_features(
             else:
                 a, c = places[plan[step, 2], row], places[plan[step, 4], row]
                 b, d = max(a, places[plan[step, 3], row]), max(c, places[plan[step, 5], row])
-                words = max(b - a, 1)
-                if kind == FeatureKind.TRAIT.value:
-                    result = (totals[b] - totals[a]) / words / TRAIT_STEPS
-                elif kind == FeatureKind.FLAG_SHARE.value:
-                    result = math.sqrt((totals[b] - totals[a]) / words)
-                elif kind == FeatureKind.LENGTH.value:
-                    result = math.log(words)
+                if kind == FeatureKind.LENGTH.value:
+                    result = math.log(max(b - a, 1))
                 elif kind == FeatureKind.COSINE.value:
                     result = cosine(sums, sum_at[a], sum_at[b], sum_at[c], sum_at[d])
                 elif kind == FeatureKind.SHARED.value:
                     share = shared_weight(links, link_at[a], link_at[b], link_at[c], link_at[d])
                     result = math.sqrt(share)
                 elif kind == FeatureKind.CACHE.value:
-                    gain = cache_gain(links, link_at[a], link_at[b], link_at[c], link_at[d], words)
+                    gain = cache_gain(links, link_at[a], link_at[b], link_at[c], link_at[d], b - a)
                     result = math.sqrt(gain / max(d - c, 1))
                 else:
                     result = _of_span(kind, a, b, codes, topicality, early)
