@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from stream_seg.engine.deadlines import Deadlines
 from stream_seg.engine.intake import SIGNALS
-from stream_seg.engine.open_story import OpenStory
+from stream_seg.engine.open_story import OpenStory, add_kinds
 from stream_seg.engine.peaks import Cursor, Peak, PeakPicker, Position
-from stream_seg.engine.timeline import Timeline
+from stream_seg.engine.timeline import Timeline, known_ms
 from stream_seg.engine.window import Window
 from stream_seg.events import Boundary, Reason, Status, Summary
 from stream_seg.model.head import Head
@@ -33,7 +33,7 @@ class Decider:
     """The open story, the early alerts that await an outcome, and a peak picker for each head."""
 
     __slots__ = (
-        *("_deadlines", "_events", "_model", "_move", "_tuning"),
+        *("_deadlines", "_events", "_model", "_move", "_tuning", "_unclassified"),
         *("alerts", "confirmed", "early", "story", "timeline", "window"),
     )
 
@@ -60,6 +60,7 @@ class Decider:
         self.confirmed = picker(model.confirmed, confirmed)
         self.early = picker(model.early, early) if model.early and tuning.early_alerts else None
         self._events: list[Boundary] = []  # added one by one, so that a failure loses none
+        self._unclassified: list[tuple[Summary, int]] = []
         # Within the radius, no other boundary can arise at the alert's word and take its id.
         self._move = min(FURTHEST_MOVE, model.confirmed.radius)
 
@@ -103,6 +104,9 @@ class Decider:
             self._confirm(peak.position)
             self._alert(self.early, peak)
         self._confirm(now)
+        if self._unclassified:
+            add_kinds(self._unclassified, self.window)
+            self._unclassified = []
         self.story.count_up_to(self.decided, self.window, self._model)
 
     def take_events(self) -> list[Boundary]:
@@ -123,9 +127,15 @@ class Decider:
             word = min(word, max(alert, self.timeline.first))
         return length, word, self._deadlines.limit(word)
 
-    def summary(self, story: OpenStory, word: int, window: Window) -> Summary:
-        end = self.timeline.time_of(word - 1).end if word > story.word else None
-        return story.summary(word, end, window, self._model)
+    def summary(self, story: OpenStory, word: int, window: Window, may_wait: bool) -> Summary:
+        """If it `may_wait`, its kind is added at the end of `decide`, with those of the others."""
+        end = self.timeline.end_of(word - 1) if word > story.word else None
+        summary = story.summary(word, end, window, self._model)
+        if may_wait:
+            self._unclassified.append((summary, word))
+        else:
+            add_kinds([(summary, word)], window)
+        return summary
 
     def _limit(self) -> float:
         """Where the open story grows too long. A limit given on a restore may have passed."""
@@ -225,13 +235,15 @@ class Decider:
         length = int(min(peak.position[0], window.end))
         seconds, decided_ms = timeline.seconds_between(word, length - 1), None
         if peak.position[1] < 0:
-            decided_ms = timeline.time_of(length - 1).timestamp_ms
+            decided_ms = known_ms(timeline.timestamp_of(length - 1))
         elif seconds is not None:
             seconds = self._deadlines.waited(word, length)
         evidence = None
         if self._tuning.explain and reason == "topic":
             shares = picker.head.scorer.explain(window.context, place)
             evidence = sorted(shares, key=lambda share: -abs(share.weight))[:EVIDENCE]
+        # An alert's story overlaps others, and a window that a deadline cut short is its own.
+        may_wait = status == "confirmed" and window is self.window
         opening = join_words(window.context.words[place : place + OPENING_WORDS])
         return Boundary(
             id=time.id,
@@ -245,7 +257,7 @@ class Decider:
             delay_seconds=seconds,
             decided_ms=decided_ms,
             opening=without_speaker_marks(opening).lstrip(".,;:!? "),
-            ended=self.summary(story, word, window),
+            ended=self.summary(story, word, window, may_wait),
             evidence=evidence,
         )
 

@@ -106,7 +106,7 @@ class Engine:
         self.catch_up()
         decider = self.decider
         decider.window.settle(ended=False)
-        return decider.summary(decider.story, self.intake.words, decider.window)
+        return decider.summary(decider.story, self.intake.words, decider.window, may_wait=False)
 
     def silence(self) -> Boundary | None:
         """The event that closes the open story, if it has words. All must be decided."""

@@ -14,6 +14,12 @@ KEYWORDS = 5
 BLOCK = 500  # counted from the story's start, so it does not matter when a block is added
 FROM_A_BLOCK = 16
 KEPT = 48
+_SIGNALLED: dict[Signal | None, tuple[Kind | None, float | None]] = {
+    None: (None, None),
+    "story_start": ("story", 1.0),
+    "break_start": ("break", 1.0),
+    "break_end": ("story", 1.0),
+}
 
 
 class OpenStory(msgspec.Struct):
@@ -37,20 +43,15 @@ class OpenStory(msgspec.Struct):
         return self.lead or join_words(words).replace(">>>", ">>")
 
     def summary(self, word: int, end: float | None, window: Window, model: Model) -> Summary:
-        """The story if it ended before `word`."""
-        whole = msgspec.structs.replace(self)
-        whole.count_up_to(word, window, model)
+        """The story if it ended before `word`. Unless a signal gave its kind, call `add_kinds`."""
+        whole = self
+        if self.word + self.counted + BLOCK <= word:
+            whole = msgspec.structs.replace(self)
+            whole.count_up_to(word, window, model)
         keywords = list(whole._with_words(word, window, model, KEYWORDS))
-        kind, probability = self._kind(word, window, model)
+        kind, probability = _SIGNALLED[self.signal]
         length, lead = word - self.word, whole.lead_up_to(word, window)
         return Summary(kind, self.start, end, length, keywords, self.id, probability, lead=lead)
-
-    def _kind(self, word: int, window: Window, model: Model) -> tuple[Kind | None, float | None]:
-        if self.signal:
-            return "break" if self.signal == "break_start" else "story", 1.0
-        if model.kinds is None or word <= max(self.word, window.origin):
-            return None, None
-        return model.kinds.classify(window.context, self.word - window.origin, word - window.origin)
 
     def _with_words(self, word: int, window: Window, model: Model, kept: int) -> dict[str, int]:
         first, last = max(self.word + self.counted - window.origin, 0), word - window.origin
@@ -60,3 +61,20 @@ class OpenStory(msgspec.Struct):
         scores = old | {key: old.get(key, 0) + score for key, score in new.items()} if old else new
         best = sorted(scores, key=scores.__getitem__)[: -kept - 1 : -1]
         return {key: scores[key] for key in best}
+
+
+def add_kinds(stories: list[tuple[Summary, int]], window: Window) -> None:
+    """Completes new summaries, each given with the word before which it ends, in their order.
+
+    Many at once cost far less than each alone.
+    """
+    origin, summaries, spans = window.origin, [], []
+    for summary, word in stories:
+        if summary.kind is None and summary.words and word > origin:
+            summaries.append(summary)
+            spans.append((word - summary.words - origin, word - origin))
+    if spans and (classifier := window.model.kinds):
+        found = classifier.classify(window.context, spans)
+        for summary, (kind, probability) in zip(summaries, found, strict=True):
+            msgspec.structs.force_setattr(summary, "kind", kind)
+            msgspec.structs.force_setattr(summary, "kind_probability", probability)

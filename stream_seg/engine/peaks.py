@@ -146,8 +146,11 @@ class PeakPicker:
         if self._deadlines.next_mark(word) < min(edge + 1, position[0]):
             return None
         if position[1] < 0:
-            first = bisect_left(self._rivals, self.cursor.clear_of_deadline)
-            rivals, scores = self._rivals[first:], self._q[first:]
+            first = bisect_left(
+                self._rivals, max(self.cursor.clear_of_deadline, word - head.radius)
+            )
+            last = bisect_right(self._rivals, edge)
+            rivals, scores = self._rivals[first:last], self._q[first:last]
         else:
             window = self.window_at(position)
             places = window.candidates(word, edge + 1, head.gate)

@@ -63,6 +63,9 @@ class Timeline:
         name = str(word) if math.isnan(offset) else f"{offset:.0f}-{index:.0f}"
         return WordTime(self.id_prefix + name, known(start), known(end), known_ms(timestamp))
 
+    def end_of(self, word: int) -> float | None:
+        return known(self.rows.item(word - self.first, END))
+
     def timestamp_of(self, word: int) -> float:
         return self.rows.item(word - self.first, TIMESTAMP)
 
@@ -74,7 +77,7 @@ class Timeline:
 
     def seconds_between(self, first: int, last: int) -> float | None:
         """By the feed's clock or, from a word with no time, by the messages' timestamps."""
-        if math.isnan(self.rows[first - self.first, START]):
+        if math.isnan(self.rows.item(first - self.first, START)):
             return known((self.timestamp_of(last) - self.timestamp_of(first)) / 1000)
         return self.elapsed(first, last)
 

@@ -21,7 +21,7 @@ class Window:
     """
 
     __slots__ = (
-        *("_codes", "_early_scored", "_settled", "_topical"),
+        *("_codes", "_early_scored", "_marked", "_settled", "_topical"),
         *("context", "end", "long_words", "model", "origin", "room"),
     )
 
@@ -31,7 +31,7 @@ class Window:
         self.context = Context([], _NO_CODES, _NO_SCORES, _NO_SCORES)
         self._codes, self.room = _NO_CODES, 0
         self.long_words: dict[int, str] = {}  # as they were spelt, before the model cut them
-        self._settled = self._early_scored = self._topical = origin
+        self._marked = self._settled = self._early_scored = self._topical = origin
 
     def make_room(self, count: int, keep_from: int) -> None:
         """For so many more words. It drops those before `keep_from`."""
@@ -65,7 +65,8 @@ class Window:
         statistics, origin, first = self.model.statistics, self.origin, self._settled
         if (last := self.end - (0 if ended else statistics.candidate_lag)) > first:
             self._settled = last
-        if first < self.end:
+        if last > first or self._marked < self.end:
+            self._marked = self.end  # the unsettled words get the flags that need no later word
             codes, splitter = self.context.codes, statistics.splitter
             mark_candidates(codes, first - origin, self._settled - origin, origin, splitter)
 
@@ -131,6 +132,6 @@ class Window:
         early_lag = model.early.scorer.lookahead - 1 if model.early else 0
         self._settled = max(min(self._settled, self.end - model.statistics.candidate_lag), origin)
         self._early_scored = max(min(self._early_scored, self.end - early_lag), origin)
-        self._topical = min(self._topical, self._settled)
+        self._topical, self._marked = min(self._topical, self._settled), self._settled
         self.context.codes[self._settled - origin :] &= ~_DERIVED
         self.context.early[self._early_scored - origin :] = 0

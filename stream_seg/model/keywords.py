@@ -35,7 +35,7 @@ def top_words(
             break
         asked *= 2  # some were no keywords, and there are more to be had
     found = dict(kept[:most])
-    if has_unspaced("".join(found)):
+    if not (joined := "".join(found)).isascii() and has_unspaced(joined):
         return _as_phrases(found, "".join(context.words[start:end]))
     return found
 

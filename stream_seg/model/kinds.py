@@ -1,8 +1,9 @@
 """Tells stories from teasers and advert breaks."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import TypeAlias, get_args
 
 import numpy as np
 
@@ -17,38 +18,48 @@ from stream_seg.presets import SHORTEST_LOOKAHEAD
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LONGEST_READ = 500  # of a longer story, only the end is read
+_PLACES = range(9)  # at which a story's phrases are read, in eighths of its length
+
+# The start and the end of each of some stories, in order. They may not be empty or overlap, but the
+# first start may be negative.
+Spans: TypeAlias = Sequence[tuple[int, int]]
 
 
-def story_features(
-    spec: FeatureSpec, lexicon: Lexicon, context: Context, start: int, end: int
-) -> Array:
-    """The spec is centred on the story's end, and finds its start as the one early alert.
+def story_features(spec: FeatureSpec, lexicon: Lexicon, context: Context, spans: Spans) -> Array:
+    """A row for each story. The spec is centred on its end, and finds its start as an early alert.
 
-    Its given columns are the phrase scores at the start, at the end and on average inside, and
+    The given columns are the phrase scores at the start, at the end and on average inside, and
     then the log of the story's whole length.
     """
-    first = max(start, end - LONGEST_READ, 0)
-    places = np.array([first + (end - first) * eighths // 8 for eighths in range(9)])
+    alerts, inside, lengths = np.zeros(len(context.codes), np.float32), [], []
+    for start, end in spans:
+        first = max(start, end - LONGEST_READ, 0)
+        alerts[first] = 1
+        inside += [first + (end - first) * eighths // 8 for eighths in _PLACES]
+        lengths.append(math.log(max(end - start, 1)))
+    places = np.array(inside)
     scores = lexicon.scores(context.codes, places, SHORTEST_LOOKAHEAD)
-    given = np.empty((1, 3 * scores.shape[1] + 1), np.float32)
-    _summarise(scores, math.log(max(end - start, 1)), given)
-    alerts = np.zeros(len(context.codes), np.float32)
-    alerts[first] = 1
+    given = np.empty((len(spans), 3 * scores.shape[1] + 1), np.float32)
+    given[:, -1] = lengths
+    _summarise(scores, given)
     marked = Context(context.words, context.codes, context.topicality, alerts)
-    return spec.compute(marked, places[-1:], lexicon.statistics, lexicon.traits, given)
+    ends = places[len(_PLACES) - 1 :: len(_PLACES)].copy()
+    return spec.compute(marked, ends, lexicon.statistics, lexicon.traits, given)
 
 
 @kernel
-def _summarise(scores: Array, log_length: float, given: Array) -> None:
-    """The first row of scores, the last, the mean of those between, and the length."""
-    rows, width = scores.shape
-    for column in range(width):
-        inside = np.float32(0)
-        for row in range(1, rows - 1):
-            inside += scores[row, column]
-        given[0, column], given[0, width + column] = scores[0, column], scores[rows - 1, column]
-        given[0, 2 * width + column] = inside / np.float32(rows - 2)
-    given[0, 3 * width] = log_length
+def _summarise(scores: Array, given: Array) -> None:
+    """For each story: its first row of scores, its last, and the mean of those between."""
+    rows, width = len(scores) // len(given), scores.shape[1]
+    for story in range(len(given)):
+        first, last = story * rows, story * rows + rows - 1
+        for column in range(width):
+            inside = np.float32(0)
+            for row in range(first + 1, last):
+                inside += scores[row, column]
+            given[story, column] = scores[first, column]
+            given[story, width + column] = scores[last, column]
+            given[story, 2 * width + column] = inside / np.float32(rows - 2)
 
 
 @dataclass(frozen=True)
@@ -57,14 +68,18 @@ class KindClassifier:
     spec: FeatureSpec
     networks: dict[Kind, Network]  # each gives the probability of one kind other than "story"
 
-    def classify(self, context: Context, start: int, end: int) -> tuple[Kind, float]:
-        """The likeliest kind of a story, and its probability. `start` may be negative."""
-        features = story_features(self.spec, self.lexicon, context, start, end)
-        chances = {kind: own.predict(features).item() for kind, own in self.networks.items()}
-        chances["story"] = 1 - sum(chances.values())
-        best = max(chances, key=chances.__getitem__)
-        # Each kind has a network of its own, so together they may claim more than 1.
-        return best, chances[best] / max(1 - chances["story"], 1)
+    def classify(self, context: Context, spans: Spans) -> list[tuple[Kind, float]]:
+        """The likeliest kind of each story, and its probability."""
+        features = story_features(self.spec, self.lexicon, context, spans)
+        columns = [network.predict(features).tolist() for network in self.networks.values()]
+        kinds: list[Kind] = [*self.networks, "story"]
+        found = []
+        for _, *chances in zip(spans, *columns, strict=True):
+            chances.append(story := 1 - sum(chances))
+            best = max(chances)
+            # Each kind has a network of its own, so together they may claim more than 1.
+            found.append((kinds[chances.index(best)], best / max(1 - story, 1)))
+        return found
 
     def arrays(self) -> dict[str, Array]:
         arrays = nest("plan", self.spec.arrays())

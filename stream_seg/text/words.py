@@ -94,4 +94,4 @@ def join_words(words: Iterable[str]) -> str:
 
 
 def without_speaker_marks(text: str) -> str:
-    return " ".join(_SPEAKER_MARK.sub(" ", text).split())
+    return " ".join((_SPEAKER_MARK.sub(" ", text) if ">>" in text else text).split())

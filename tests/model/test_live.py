@@ -69,6 +69,13 @@ def test_the_kind_reads_only_the_codes_and_its_probability_is_the_largest_of_thr
     context, _ = context_of(model, 3)
     blank = Context([], context.codes, *np.zeros((2, len(context.codes)), np.float32))
     for start, end in [(0, 1), (0, 40), (100, 400), (-5000, 900), (1190, len(context.codes))]:
-        kind, probability = model.kinds.classify(context, start, end)
-        assert (kind, probability) == model.kinds.classify(blank, start, end)
+        [(kind, probability)] = model.kinds.classify(context, [(start, end)])
+        assert [(kind, probability)] == model.kinds.classify(blank, [(start, end)])
         assert 1 / 3 <= probability <= 1
+
+
+def test_stories_get_the_same_kinds_together_as_alone(model):
+    context, _ = context_of(model, 4)
+    spans = [(-30, 1), (1, 2), (2, 502), (502, 1100), (1150, len(context.codes))]
+    alone = [model.kinds.classify(context, [span])[0] for span in spans]
+    assert model.kinds.classify(context, spans) == alone

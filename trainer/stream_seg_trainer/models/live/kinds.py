@@ -42,7 +42,7 @@ def fit_kinds(
         for start, end in _spans(one.sample, starts)
     ]
     spans = spans[:: len(spans) // MOST_SPANS + 1]
-    rows = [story_features(spec, lexicons[s.sample.fold], s.context, a, b) for s, a, b in spans]
+    rows = [story_features(spec, lexicons[s.sample.fold], s.context, [(a, b)]) for s, a, b in spans]
     known = base.networks if base and base.spec.names == spec.names else {}
     networks = dict(known)
     is_of = {
