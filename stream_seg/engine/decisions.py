@@ -128,9 +128,9 @@ class Decider:
         return length, word, self._deadlines.limit(word)
 
     def summary(self, story: OpenStory, word: int, window: Window, may_wait: bool) -> Summary:
-        """If it `may_wait`, its kind is added at the end of `decide`, with those of the others."""
+        """Its kind is read from `window`. If it `may_wait`, that is done at the end of `decide`."""
         end = self.timeline.end_of(word - 1) if word > story.word else None
-        summary = story.summary(word, end, window, self._model)
+        summary = story.summary(word, end, self.window, self._model)
         if may_wait:
             self._unclassified.append((summary, word))
         else:

@@ -10,7 +10,7 @@ import numpy as np
 from stream_seg.engine.deadlines import MARK_WORDS, NEVER, Deadlines
 from stream_seg.engine.loops import score_without_loop
 from stream_seg.engine.window import Window
-from stream_seg.model.head import Head, is_peak
+from stream_seg.model.head import LONGEST_RADIUS, REACH, Head, is_peak
 
 # A decision position: the length of stream at which something is decided, and then -1. If a
 # deadline decides it, its word stands in place of the -1. Events are made in this order.
@@ -91,9 +91,10 @@ class PeakPicker:
         length, word = position
         if word < 0:
             return self._window
-        if self._cut_window is None or self._cut_window.end != length:
-            self._cut_window = self._window.ending_at(int(length))
-        return self._cut_window
+        first, cut = max(int(word) - REACH - LONGEST_RADIUS, self._window.origin), self._cut_window
+        if cut is None or cut.end != length or cut.origin > first:
+            cut = self._cut_window = self._window.between(first, int(length))
+        return cut
 
     def next_peak(self, now: Position) -> Peak | None:
         """The first peak that is decided by `now`. The cursor moves up to it."""

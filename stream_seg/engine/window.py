@@ -112,13 +112,12 @@ class Window:
                 words[at - first] = word
         return words
 
-    def ending_at(self, end: int) -> "Window":
-        """A copy that is what this window would be had the stream ended there."""
-        model, size = self.model, end - self.origin
-        words, codes, topicality, early = astuple(self.context)
-        arrays = codes[:size].copy(), topicality[:size].copy(), early[:size].copy()
-        copy = Window(model, self.origin)
-        copy.context, copy.end = Context(words[:size], *arrays), end
+    def between(self, first: int, end: int) -> "Window":
+        """A copy from `first` on, which is what this window would be had it ended at `end`."""
+        kept = slice(first - self.origin, end - self.origin)
+        words, *arrays = (own[kept] for own in astuple(self.context))
+        copy = Window(self.model, first)
+        copy.context, copy.end = Context(words, *[array.copy() for array in arrays]), end
         copy._settled, copy._topical = self._settled, self._topical
         copy._early_scored = self._early_scored
         copy.reopen()

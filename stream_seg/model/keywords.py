@@ -42,7 +42,8 @@ def top_words(
 
 def _as_keyword(word: str) -> str:
     """Its plain form, or "" if it can be no keyword, however rare the model thinks it."""
-    marks = "".join([mark for mark in word if unicodedata.category(mark)[0] not in "LMN"])
+    others = "" if word.isalpha() else word
+    marks = "".join([mark for mark in others if unicodedata.category(mark)[0] not in "LMN"])
     form = with_plain_apostrophes(word.strip(marks).lower())
     if not form[:1].isalpha() or is_number(form) or is_small_talk(form):
         return ""

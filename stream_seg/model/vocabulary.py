@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stream_seg.model.arrays import Array, Arrays, from_lines, require, take, take_lines
-from stream_seg.text.codes import WORD, Codes
+from stream_seg.text.codes import OVERSIZE, WORD, Codes
 from stream_seg.text.spelling import fill_codes, id_table
 from stream_seg.text.words import bounded
 
@@ -37,9 +37,14 @@ class Vocabulary:
             The same list, or a copy with the oversize words cut short; and how many are unknown.
         """
         if (unknown := fill_codes(words, self._ids, bits, codes)) < 0:
-            words = list(map(bounded, words))
-            fill_codes(words, self._ids, bits, codes)
-            unknown = int(np.count_nonzero(codes[-len(words) :] & WORD == 0))
+            own, words = codes[-len(words) :], words.copy()
+            (places,) = (own & OVERSIZE).nonzero()
+            for at in places.tolist():
+                words[at] = bounded(words[at])
+            cut = bits[places]
+            fill_codes([words[at] for at in places.tolist()], self._ids, cut, cut)
+            own[places] = cut
+            unknown = int(np.count_nonzero(own & WORD == 0))
         return words, unknown
 
     def arrays(self) -> dict[str, Array]:

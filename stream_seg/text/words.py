@@ -27,10 +27,13 @@ _has_letter = re.compile(r"[^\W_]").search
 has_unspaced = re.compile(f"[{UNSPACED}]").search
 _has_space_or_unspaced = re.compile(rf"[\s{UNSPACED}]").search
 _unspaced_words = re.compile(rf"[\W_]*(?:[{UNSPACED}][\W_]*|[^{UNSPACED}]+)").findall
-_around_marks = re.compile(r"\s((?:[^\w\s]|_)++)(?!\S)").split
+# It starts with a plain set of characters, which `re` can search for quickly.
+_around_marks = re.compile(r"([^0-9A-Za-z ](?<=\s[\W_])(?<=\S)(?:[^\w\s]|_)*+)(?!\S)").split
 _BYTES = [bytes([byte]) for byte in range(256)]
 _A_OR_SPACE = b"".join([b"a" if byte.isalnum() else b" " for byte in _BYTES])
 _NEITHER = b"".join([byte for byte in _BYTES if not (byte.isalnum() or byte.isspace())])
+# In UTF-8, these start no character of the scripts above. 0xE2 starts curly quotes and "♪".
+_NARROW = bytes([*range(0xE0), 0xE2])
 _SPEAKER_MARK = re.compile(">>+")
 _NEEDLESS_SPACE = re.compile(
     f"(?<=[{UNSPACED}{_WIDE_PUNCTUATION}]) | (?=[{UNSPACED}{_WIDE_PUNCTUATION}])"
@@ -58,7 +61,7 @@ shared_word = Memo(str).__getitem__
 
 def split_words(text: str, marks: str = "") -> tuple[list[str], str]:
     """The words, and the marks after the last, which the next call takes as `marks`."""
-    split = _split_unspaced if not text.isascii() and has_unspaced(text) else str.split
+    split = _split_unspaced if _may_be_wide(text) and has_unspaced(text) else str.split
     if not marks and ">>" not in text and len(words := split(text)) == _count_ascii_words(text):
         return words, ""
     parts, words = _around_marks(" " + text), []
@@ -80,6 +83,11 @@ def _count_ascii_words(text: str) -> int:
     return f" {text}".encode("ascii", "replace").translate(_A_OR_SPACE, _NEITHER).count(b" a")
 
 
+def _may_be_wide(text: str) -> bool:
+    """Many times quicker than the patterns, which English with a curly quote would need."""
+    return not text.isascii() and bool(text.encode("utf-8", "ignore").translate(None, _NARROW))
+
+
 def _split_unspaced(text: str) -> list[str]:
     return [word for run in text.split() for word in _unspaced_words(run)]
 
@@ -90,7 +98,7 @@ def count_words(text: str) -> int:
 
 def join_words(words: Iterable[str]) -> str:
     text = " ".join(words)
-    return text if text.isascii() else _NEEDLESS_SPACE.sub("", text)
+    return _NEEDLESS_SPACE.sub("", text) if _may_be_wide(text) else text
 
 
 def without_speaker_marks(text: str) -> str:
