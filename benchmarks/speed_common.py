@@ -12,7 +12,12 @@ from pathlib import Path
 from stream_seg.formats.files import read_pieces
 from stream_seg.text.piece import Piece
 
-CORPORA = {"bbc-bulletins": "unlabelled.jsonl.xz", "news-shows": "test"}
+# From long stories to short ones.
+CORPORA = {
+    "news-shows": "test",
+    "bbc-bulletins": "unlabelled.jsonl.xz",
+    "cnn2008-partial": "train.jsonl.xz",
+}
 CAPTION_WORDS = 7
 WORDS_A_SECOND = 3.0
 HOUR_WORDS = 10_000
@@ -21,7 +26,7 @@ BARE_LINE_WORDS = 15
 
 def arguments(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("corpora", type=Path, help="the folder that holds " + " and ".join(CORPORA))
+    parser.add_argument("corpora", type=Path, help="the folder that holds " + ", ".join(CORPORA))
     parser.add_argument("--model", default="live")
     parser.add_argument(
         "--cpu-time",
