@@ -1,8 +1,9 @@
 """Many live channels in one worker: python -m benchmarks.kafka.soak [CAPTIONS...]
 
 Prints the worker's memory, CPU and worst lag as it goes, and then how long its events and stories
-took from the deciding message's timestamp. Every channel is saved once a minute, so a run should
-last longer than that. With --restore the worker is then killed, and its successor is timed.
+took from the deciding message's timestamp. It does so for two periods. In the first, all channels
+start at one instant, and a minute later all fall due for saving. The second is the steady state.
+With --restore the worker is then killed, and its successor is timed.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from tests.harness.rig import (
     until,
 )
 
-ROWS = 10
+ROWS = 7
 SAMPLE_SECONDS = 0.5
 COUNTERS = [
     "process_cpu_seconds_total",
@@ -89,10 +90,12 @@ async def _soak(broker: Broker, options: argparse.Namespace) -> None:
         empty = worker.metric("process_resident_memory_bytes") / 1e6
         print(f"{options.channels:,} {options.model} channels; {empty:.0f} MB before the first")
         await feed.warm(broker, settings)
-        before = _events_within(worker)
         async with feed.playing(broker, settings):
-            await _watch(worker, options.seconds)
-        _report(before, _events_within(worker))
+            for period in ("the start", "the steady state"):
+                print(period)
+                before = await asyncio.to_thread(_events_within, worker)
+                await _watch(worker, options.seconds)
+                _report(before, await asyncio.to_thread(_events_within, worker))
     if options.restore:
         await _time_restore(launch, options.partitions)
 
@@ -101,7 +104,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--channels", type=int, default=10_000)
     parser.add_argument("--model", default="live")
-    parser.add_argument("--seconds", type=float, default=70)
+    parser.add_argument("--seconds", type=float, default=75, help="of each period")
     parser.add_argument("--partitions", type=int, default=6)
     about = "words sent to each channel beforehand (default: 600, or 150 for neural)"
     parser.add_argument("--warm-words", type=int, help=about)
