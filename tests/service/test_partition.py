@@ -182,6 +182,6 @@ def test_channels_that_fall_due_together_are_not_all_saved_at_once(monkeypatch):
     log = records(*((b"%d" % (n % 120), HELLO, 0) for n in range(240)))
     desk = Desk().consume(log, 120).commit().consume(log).commit()
     saved = []
-    for now.seconds in (61, 61.5, 62, 63):
+    for now.seconds in (61, 63, 66, 71):
         saved.append(len(desk.partition.take_transaction().states))
     assert saved == [50, 0, 50, 20]

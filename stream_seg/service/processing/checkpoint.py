@@ -26,8 +26,9 @@ SAVE_SECONDS = 60.0
 GROUP_OFFSET_SECONDS, GROUP_OFFSET_MESSAGES = 1.0, 10_000
 FLOWING_SECONDS = 3.0
 SAVES_AT_ONCE = 50  # so that an event never waits behind a long transaction
-# Channels that started together fall due together, so their saves are spread over up to this long.
-SPREAD_SECONDS = 30.0
+# Channels that started together fall due together, and saving them all would make events late.
+# So a partition makes this many such saves a second, or enough to get round in this many seconds.
+SAVES_A_SECOND, SPREAD_SECONDS = 10, 120.0
 
 E = TypeVar("E", Boundary, Story)
 
@@ -148,7 +149,7 @@ class Checkpoint:
         if is_leaving:  # one whose messages are waiting would never be done
             overdue = [c for c in self._overdue(0.0) if c not in self._left_behind]
         elif overdue := self._routine_saves():
-            a_second = max(len(self._unsaved) / SPREAD_SECONDS, SAVES_AT_ONCE)
+            a_second = max(len(self._unsaved) / SPREAD_SECONDS, SAVES_A_SECOND)
             self._next_saves_at = time.monotonic() + len(overdue) / a_second
         return list(self._due | dict.fromkeys(overdue))
 
