@@ -16,7 +16,7 @@ from zipfile import ZipFile
 import pytest
 from packaging.requirements import Requirement
 
-from stream_seg.presets import PRESETS
+from stream_seg.presets import BUNDLED, PRESETS
 from tests.harness.rig import free_ports, get, until
 
 ROOT = Path(__file__).parent.parent
@@ -135,7 +135,8 @@ def test_an_install_from_git_has_the_models(tmp_path):
     url = f"git+{ROOT.as_uri()}"
     subprocess.run([*pip, "--no-build-isolation", url], cwd=tmp_path, check=True)
     with ZipFile(*tmp_path.glob("*.whl")) as wheel:
-        assert {f"stream_seg/bundled/{name}.model" for name in PRESETS} <= {*wheel.namelist()}
+        names = [f"{name}.model" for name in PRESETS] + [p.name for p in BUNDLED.glob("*.delta")]
+        assert {f"stream_seg/bundled/{name}" for name in names} <= {*wheel.namelist()}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import safetensors.numpy
 from stream_seg import Tuning, load_model
 from stream_seg.errors import ModelError
 from stream_seg.model import file
-from stream_seg.model.model import Model
+from stream_seg.model.model import About, Model
 from stream_seg.presets import BUNDLED
 from tests.engine.streams import events_of, newscast
 
@@ -70,3 +70,36 @@ def test_a_failed_save_leaves_the_old_file(live, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         file.save_model(live, tmp_path / "m")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_delta_gives_the_new_model_and_leaves_the_old_file(live, tmp_path):
+    path, changes = tmp_path / "m.model", tmp_path / "m.delta"
+    file.save_model(live, path)
+    before, arrays = path.read_bytes(), live.arrays()
+    # One array has new values, and two have a new shape.
+    hidden, output = "early.network.hidden", "early.network.output"
+    changed = {hidden: arrays[hidden][:, 1:], output: arrays[output][1:]}
+    changed["lexicon.traits"] = arrays["lexicon.traits"] // 2
+    new = Model.from_arrays(arrays | changed, About("live", ["other data"]))
+    file.save_bundled(new, path, as_delta=True)
+    read = file.read_bundled(path)
+    assert (read.id, read.about) == (new.id, new.about)
+    assert read.id != live.id
+    assert path.read_bytes() == before
+    assert changes.stat().st_size < len(before) / 20
+    file.save_bundled(live, path, as_delta=False)
+    assert not changes.exists()
+    assert file.read_bundled(path).id == live.id
+
+
+def test_a_delta_for_another_file_is_refused(live, tmp_path):
+    def with_less(name):
+        arrays = live.arrays()
+        return Model.from_arrays(arrays | {name: arrays[name] // 2}, live.about)
+
+    path = tmp_path / "m.model"
+    file.save_model(live, path)
+    file.save_bundled(with_less("lexicon.traits"), path, as_delta=True)
+    file.save_model(with_less("lexicon.cues"), path)
+    with pytest.raises(ModelError, match="damaged"):
+        file.read_bundled(path)

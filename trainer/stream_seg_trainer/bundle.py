@@ -1,6 +1,6 @@
 """Rebuilds the bundled `live` and `paper` models.
 
-    python -m stream_seg_trainer.bundle CORPORA [--out FOLDER] [PRESET...]
+    python -m stream_seg_trainer.bundle CORPORA [--out FOLDER] [--delta] [PRESET...]
 
 No test split is read.
 """
@@ -13,7 +13,7 @@ import numpy as np
 
 from stream_seg.cli.output import emit, log_to_stderr
 from stream_seg.model.encoder import load_encoder
-from stream_seg.model.file import save_model
+from stream_seg.model.file import load_model, save_bundled
 from stream_seg.model.model import Model
 from stream_seg.model.statistics import WordStatistics
 from stream_seg.presets import BUNDLED
@@ -36,25 +36,26 @@ from stream_seg_trainer.settings import LOOKAHEADS, Progress, TrainingSettings
 BACKGROUND = "bbc-bulletins, two thirds of general-news, an eighth of reuters/train"
 CAPTION_COUNTS = 3  # in the vocabulary, as captions are what the model will read
 PAPER_VOCABULARY = 24_000
+PAPER_SETTINGS = TrainingSettings("paper", LOOKAHEADS["paper"])
 
 
-def build_paper(corpora: Corpora, progress: Progress) -> Model:
+def build_paper(corpora: Corpora, progress: Progress, base: Model | None) -> Model:
+    statistics = base.statistics if base else paper_statistics(corpora, progress)
+    samples = corpora.paper_samples(statistics.vocabulary)
+    return fit_model(samples, statistics, PAPER_SETTINGS, progress, data_lines(samples, BACKGROUND))
+
+
+def paper_statistics(corpora: Corpora, progress: Progress) -> WordStatistics:
     background = list(corpora.background())
-    settings = TrainingSettings("paper", LOOKAHEADS["paper"])
     captions = [one for own in corpora.captions.values() for one in own]
     texts = (one.pieces for one in background + CAPTION_COUNTS * captions)
     vocabulary = build_vocabulary(texts, PAPER_VOCABULARY)
     text = encode_all(background, vocabulary)
-    statistics = fit_statistics(text, vocabulary, settings, progress, COMPACT)
-    samples = corpora.paper_samples(vocabulary)
-    return fit_model(samples, statistics, settings, progress, data_lines(samples, BACKGROUND))
+    return fit_statistics(text, vocabulary, PAPER_SETTINGS, progress, COMPACT)
 
 
-def build_live(corpora: Corpora, progress: Progress) -> Model:
-    return fit_bundled_live(corpora, live_statistics(corpora, progress), progress)
-
-
-def fit_bundled_live(corpora: Corpora, statistics: WordStatistics, progress: Progress) -> Model:
+def build_live(corpora: Corpora, progress: Progress, base: Model | None) -> Model:
+    statistics = base.statistics if base else live_statistics(corpora, progress)
     samples = corpora.live_samples(statistics.vocabulary)
     lines = data_lines(samples, f"{BACKGROUND}, spoken-news")
     return fit_model(samples, statistics, TrainingSettings(longest_radius=10), progress, lines)
@@ -92,13 +93,15 @@ BUILDERS = {"live": build_live, "paper": build_paper}
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("presets", nargs=-1, type=click.Choice(list(BUILDERS)))
 @click.option("--out", type=click.Path(exists=True, path_type=Path), default=BUNDLED)
-def main(folder: Path, presets: tuple[str, ...], out: Path) -> None:
+@click.option("--delta", is_flag=True, help="Keep the word statistics, and save only what differs.")
+def main(folder: Path, presets: tuple[str, ...], out: Path, delta: bool) -> None:
     log_to_stderr()
     corpora = Corpora(folder)
     for preset in presets or BUILDERS:
+        path = out / f"{preset}.model"
         with shown_progress() as progress:
-            model = BUILDERS[preset](corpora, progress)
-        save_model(model, out / f"{preset}.model")
+            model = BUILDERS[preset](corpora, progress, load_model(path) if delta else None)
+        save_bundled(model, path, delta)
         emit(model_summary(model))
 
 
