@@ -1,9 +1,9 @@
 """The scorer of the `neural` preset: a `live` scorer, checked by the transformer.
 
 A window costs the transformer as much as 20,000 words cost `live`, so it is run only where `live`
-sees some chance of a boundary. Such a candidate is an *anchor*: its window is the words around it,
-and the candidates just after it use that window too. A logistic regression, the *combination*,
-then weighs `live`'s log odds against the transformer's outputs. Elsewhere `live`'s score stands.
+is in doubt. Such a candidate is an *anchor*: its window is the words around it, and the candidates
+just after it use that window too. A logistic regression, the *combination*, then weighs `live`'s
+log odds against the transformer's outputs. Elsewhere `live`'s score stands.
 
 A candidate's anchor depends only on the scores at and before it, and a window only on its anchor.
 So the result does not depend on how the words were cut, nor on where the context begins.
@@ -65,6 +65,7 @@ class Windows:
     after: int  # from the anchor on; at most the look-ahead
     shared: int  # a window also serves the candidates up to this far after its anchor
     gate: float  # the least score of an anchor
+    sure: float = 1.0  # its highest
 
     def within(self, lookahead: int) -> "Windows":
         """The same windows, cut to a shorter look-ahead if need be."""
@@ -74,10 +75,10 @@ class Windows:
     def anchors(self, positions: Sequence[int], q: Sequence[float]) -> list[int | None]:
         """For each candidate, the anchor whose window serves it, if any.
 
-        Of the likely candidates in the LOOKBACK words up to it, the first is an anchor, and so is
+        Of the doubtful candidates in the LOOKBACK words up to it, the first is an anchor, and so is
         each that the last anchor does not serve.
         """
-        likely = [at for at, own in zip(positions, q, strict=True) if own >= self.gate]
+        likely = [at for at, own in zip(positions, q, strict=True) if self.gate <= own <= self.sure]
         found: list[int | None] = []
         for position in positions:
             anchor = -LOOKBACK
@@ -155,8 +156,9 @@ class NeuralScorer:
         return [*map(Feature, FEATURES, np.exp(self.weights).tolist()), *self.live.features()]
 
     def arrays(self) -> dict[str, Array]:
-        *lengths, gate = astuple(self.inputs.windows)
-        own = {"lengths": np.array(lengths), "gate": np.array([gate]), "weights": self.weights}
+        *lengths, gate, sure = astuple(self.inputs.windows)
+        gates = np.array([gate, sure])
+        own = {"lengths": np.array(lengths), "gate": gates, "weights": self.weights}
         return self.live.arrays() | nest("transformer", own | self.inputs.transformer.arrays())
 
     @classmethod
@@ -165,7 +167,9 @@ class NeuralScorer:
         before, after, shared = take(own, "lengths", np.int64, 3).tolist()
         fits = before > 0 and after <= min(live.lookahead, LONGEST_WINDOW - before)
         require(fits and 0 <= shared < after, "its windows are out of range")
-        gate = take(own, "gate", np.float64, 1, within=(0, 1)).item()
+        gates = take(own, "gate", np.float64, None, within=(0, 1)).tolist()
+        require(len(gates) in (1, 2), "its gates are out of range")
         weights = take(own, "weights", np.float64, len(FEATURES) + 1, within=(-100, 100))
-        inputs = NeuralFeatures(Transformer.from_arrays(own), Windows(before, after, shared, gate))
+        windows = Windows(before, after, shared, *gates)
+        inputs = NeuralFeatures(Transformer.from_arrays(own), windows)
         return cls(live, early_gate, inputs, weights)

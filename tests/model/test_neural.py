@@ -93,6 +93,12 @@ def test_likely_candidates_share_windows():
     assert windows.anchors([*scores], [*scores.values()]) == [None, 20, 20, 20, 51, None]
 
 
+def test_a_sure_candidate_needs_no_window_but_may_share_one():
+    windows = Windows(before=40, after=60, shared=30, gate=0.1, sure=0.9)
+    scores = {10: 0.95, 50: 0.3, 60: 0.95}
+    assert windows.anchors([*scores], [*scores.values()]) == [None, 50, 50]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_an_anchor_depends_only_on_the_lookback(seed):
     rng, windows = random.Random(seed), Windows(before=40, after=60, shared=30, gate=0.3)
@@ -134,6 +140,7 @@ def test_evidence_names_both_parts(neural):
         ("pieces", lambda pieces: np.append(pieces, np.frombuffer(b"\nzq", np.uint8))),
         ("lengths", lambda _: np.array([20, 100, 10])),
         ("lengths", lambda _: np.array([20, 40, 40])),
+        ("gate", lambda gates: gates[:0]),
         ("weights", lambda weights: weights[1:]),
     ],
 )

@@ -41,6 +41,7 @@ class Role(NamedTuple):
 BENCHMARK = "cnn2008/train"
 HEADLINES = "openings of articles and videos, joined"
 REPORTS = "shortened spoken-news videos, joined"
+FINANCIAL, GENERAL = "whole reuters articles", "whole general-news articles"
 REUTERS = "reuters/train.jsonl.xz"
 # The weights keep the large corpora from drowning the small ones.
 LIVE_CORPORA = {
@@ -56,6 +57,9 @@ LIVE_CORPORA = {
     "podcast-ads/train": Role(0.15, misses_starts=True),
     HEADLINES: Role(0.45, all_news=True),
     REPORTS: Role(0.1, all_news=True, phrases_only=True),
+    # Without these, any paragraph in the style of the headlines is taken for a new story.
+    FINANCIAL: Role(0.25, all_news=True),
+    GENERAL: Role(0.25, all_news=True),
 }
 PAPER_CORPORA = (BENCHMARK, "cnn2008-partial", "tv2019", "vhs")
 BREAKS_IN_LOWER_CASE = ("tv2019", "cable2015/unlabelled")
@@ -65,6 +69,7 @@ LONGEST_GAP_IN_A_BREAK = 100
 STORIES_TO_A_PROGRAMME = 24
 RELATED_AMONG = 30  # among more, the most similar story would be the same one retold
 REUTERS_OPENINGS = 2000
+REUTERS_PROGRAMMES = 100
 _TALK = re.compile(r"\b(I|[Yy]ou|[Ww]e)\b")  # an opening with these is no headline
 
 
@@ -132,6 +137,11 @@ class Corpora:
             return self._headlines()
         if corpus == REPORTS:
             return self._reports()
+        # Neither of these is in the background text.
+        if corpus == FINANCIAL:
+            return islice(self.read(REUTERS), 3, 8 * REUTERS_PROGRAMMES, 8)
+        if corpus == GENERAL:
+            return islice(self.read("general-news"), 0, None, 3)
         programmes = (one for one in self.read(corpus) if not is_held_out(corpus, one.name))
         if corpus in BREAKS_IN_LOWER_CASE:
             return map(with_breaks_by_case, programmes)

@@ -13,9 +13,9 @@ import click
 
 from stream_seg.cli.output import emit, log_to_stderr
 from stream_seg.errors import MissingExtraError
-from stream_seg.model.file import load_model, save_model
+from stream_seg.model.file import load_model, save_bundled
 from stream_seg.model.model import About, Model
-from stream_seg.model.neural import NeuralFeatures, Windows
+from stream_seg.model.neural import NeuralFeatures, NeuralScorer, Windows
 from stream_seg.model.transformer import Transformer
 from stream_seg.presets import BUNDLED
 from stream_seg_trainer.cli.reports import model_summary, shown_progress
@@ -28,7 +28,8 @@ from stream_seg_trainer.models.live.sequences import LabelledSequence
 from stream_seg_trainer.models.neural.combination import LIVE_ALONE, fit_combination
 from stream_seg_trainer.settings import Progress
 
-WINDOWS = Windows(before=48, after=79, shared=32, gate=0.12)  # a lower gate was no more accurate
+# Wider gates were no more accurate.
+WINDOWS = Windows(before=48, after=79, shared=32, gate=0.12, sure=0.9)
 # Of each corpus's held-out programmes, one in how many is used, and its weight.
 HELD_OUT = {
     "cnn2008/train": (1, 3.0),
@@ -84,6 +85,13 @@ def fine_tuned(folder: Path, minutes: float, checkpoint: Path) -> Transformer:
     return Transformer(export(network), tokenizer.pieces)
 
 
+def transformer_of(path: Path) -> Transformer:
+    scorer = load_model(path).confirmed.scorer
+    if not isinstance(scorer, NeuralScorer):
+        raise click.ClickException(f"{path} has no transformer to keep")
+    return scorer.inputs.transformer
+
+
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -95,13 +103,16 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--live", default="live", metavar="NAME|PATH", help="The live model to join.")
 @click.option("-o", "--output", type=_FILE, default=BUNDLED / "neural.model", show_default=False)
-def main(folder: Path, minutes: float, checkpoint: Path, live: str, output: Path) -> None:
+@click.option("--delta", is_flag=True, help="Keep the transformer, and save only what differs.")
+def main(
+    folder: Path, minutes: float, checkpoint: Path, live: str, output: Path, delta: bool
+) -> None:
     log_to_stderr()
     first_part = load_model(live)
-    transformer = fine_tuned(folder, minutes, checkpoint)
+    transformer = transformer_of(output) if delta else fine_tuned(folder, minutes, checkpoint)
     with shown_progress() as progress:
         model = join(first_part, transformer, Corpora(folder), progress)
-    save_model(model, output)
+    save_bundled(model, output, delta)
     emit(model_summary(model))
 
 
