@@ -132,11 +132,13 @@ class Worker:
 
     async def _belong(self, session: Session, tasks: asyncio.TaskGroup) -> None:
         """Each dead connection would cost the member a session, so after a hang it is replaced."""
-        with (
-            self._health.reporting("group", "it has not joined the consumer group") as is_well,
-            refusals(on_topics="Read"),
-        ):
-            await self._probe.renewing(partial(self._be_member, session, tasks, is_well))
+
+        async def be_member() -> None:
+            with refusals(on_topics="Read"):  # in here, as outside the error would be in a group
+                await self._be_member(session, tasks, is_well)
+
+        with self._health.reporting("group", "it has not joined the consumer group") as is_well:
+            await self._probe.renewing(be_member)
 
     async def _be_member(
         self, session: Session, tasks: asyncio.TaskGroup, is_well: Callable[[bool], None]
