@@ -220,13 +220,17 @@ class Fetcher:
             topics.setdefault(topic, []).append((partition, offset, PARTITION_BYTES))
         wait = WAIT_SECONDS if len(asking) == len(led) else REST_SECONDS  # for those left out
         request = FetchRequest(int(wait * 1000), 1, FETCH_BYTES, _READ_COMMITTED, [*topics.items()])
-        asked, has_errors = time.time(), False
+        asked, codes = time.time(), set[int]()
         for topic, answers in (await link.ask(request)).topics:
             for answer in answers:
                 reader, offset = asking[topic, answer[0]]
                 reader.accept(answer, offset, asked)
-                has_errors |= bool(answer[1])
+                codes.add(answer[1])
+        if errors.UnknownTopicOrPartitionError.errno in codes:
+            # A fetch goes by name, so the next could read a new topic at the old one's offset.
+            with contextlib.suppress(RefusalError):  # if it lasts, readiness says so
+                await self._cluster.refresh()
         # The broker fills its answer in the order asked, so the first partition takes turns.
         self._readers[:] = self._readers[1:] + self._readers[:1]
         is_behind = any(reader.is_behind() for reader, _ in asking.values())
-        return 0 if is_behind and not has_errors else REST_SECONDS
+        return 0 if is_behind and not any(codes) else REST_SECONDS
