@@ -7,6 +7,7 @@ import os
 import random
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -183,10 +184,10 @@ async def test_work_goes_on_while_the_only_bootstrap_server_and_leader_is_frozen
 
 
 async def test_readiness_and_lag_show_a_commit_that_hangs(cluster):
-    async def is_whole():
-        return len((await cluster.connection.metadata()).brokers) == 3
+    async def has_brokers(count):
+        return len((await cluster.connection.metadata()).brokers) == count
 
-    await until(is_whole, "three brokers")
+    await until(partial(has_brokers, 3), "three brokers")
     settings = await with_input(cluster)
     await create(cluster, settings.output_topic, [3])
     await send(cluster, settings, b"a", LINES[:1])
@@ -194,12 +195,14 @@ async def test_readiness_and_lag_show_a_commit_that_hangs(cluster):
         await until(lambda: metric("ready"), "readiness")
         with frozen(cluster.nodes[2]):  # and with it the output's only replica
             await until(probe.is_disturbed, "the frozen broker to be noticed")
+            await until(partial(has_brokers, 2), "the cluster to drop it")
             async with cluster.connection.producer() as producer:
                 sent = [await producer.send(settings.input_topic, v, b"a") for v in LINES[1:]]
                 await asyncio.gather(*sent)
             await until(lambda: metric("lag_seconds", partition="0") > 5, "the lag to grow")
             await until(lambda: metric("lag_messages", partition="0") > 100, "the lag to count")
-            assert (metric("ready"), metric("healthy")) == (0, 1)
+            await until(lambda: not metric("ready"), "the stall to show")
+            assert metric("healthy") == 1
         await cluster.catch_up(settings)
         await until(
             lambda: metric("ready") and not metric("lag_messages", partition="0"), "recovery"
