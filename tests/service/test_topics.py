@@ -1,13 +1,17 @@
 """Topics that are deleted, replaced or wrongly set up, on a real broker that auto-creates them."""
 
 import asyncio
+import contextlib
 import dataclasses
 import json
 
 import pytest
+from aiokafka import TopicPartition
 from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
+from stream_seg.service.kafka.cluster import Cluster
+from stream_seg.service.kafka.fetch import FETCHES_AHEAD, Fetcher
 from stream_seg.service.kafka.topics import ensure_topic, find_topic, prepare_topics
 from stream_seg.service.kafka.watch import watch
 from stream_seg.service.settings import RefusalError, Settings
@@ -62,6 +66,31 @@ async def test_an_input_replaced_under_a_worker_loses_and_doubles_nothing(broker
         await send(broker, settings, b"a", LINES[50:])
         await broker.catch_up(settings)
     assert await words(broker, settings) == decided()
+
+
+async def test_a_reader_that_was_full_does_not_go_on_in_a_replaced_topic(broker):
+    settings = fresh_settings(partitions=1)
+    topic = settings.input_topic
+    await send(broker, settings, b"a", [b"old"])
+    with contextlib.closing(Cluster(broker.connection, [topic])) as cluster:
+        fetcher, topic_id = Fetcher(cluster), (await cluster.refresh()).topics[topic].id
+        with fetcher.reading(TopicPartition(topic, 0), topic_id, 0) as reader:
+            fetching = asyncio.create_task(fetcher.run())
+            for sent in range(1, FETCHES_AHEAD + 1):
+                await cluster.refresh()  # it fetches only while the metadata is fresh
+                await until(lambda sent=sent: reader.fetch_offset >= sent, "a fetch")
+                await send(broker, settings, b"a", [b"old"])
+            await cluster.refresh()
+            await delete(broker, topic)
+            await send(broker, settings, b"a", [b"new"] * 20)
+            values = []
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(1):
+                    while True:
+                        values += [record.value for record in (await reader.read()).records]
+            fetching.cancel()
+            await asyncio.wait([fetching])
+    assert set(values) == {b"old"}
 
 
 async def test_open_stories_are_published_if_a_recreated_input_lacks_their_partition(broker):

@@ -52,6 +52,7 @@ class Reader:
     def __init__(self, cluster: Cluster, source: TopicPartition, topic_id: str, at: int) -> None:
         self.source, self.position = source, at
         self.end, self.end_asked = at, 0.0
+        self.is_paused = False  # it has been left out of the fetches, for want of room
         self._cluster, self._topic_id = cluster, topic_id
         self._stable_end = at  # where open transactions begin
         self._fetched: deque[Fetched] = deque()
@@ -213,8 +214,13 @@ class Fetcher:
             return WAIT_SECONDS
         led = [reader for reader in self._readers if reader.leader == leader]
         asking = {r.source: (r, r.fetch_offset) for r in led if r.has_room()}
-        if not asking:
-            return REST_SECONDS
+        was_paused = any(reader.is_paused for reader, _ in asking.values())
+        if was_paused:
+            await self._check_topics()
+        for reader in led:
+            reader.is_paused = reader.source not in asking
+        if was_paused or not asking:
+            return 0 if was_paused else REST_SECONDS
         topics: dict[str, list[tuple[int, int, int]]] = {}
         for (topic, partition), (_, offset) in asking.items():
             topics.setdefault(topic, []).append((partition, offset, PARTITION_BYTES))
@@ -227,10 +233,13 @@ class Fetcher:
                 reader.accept(answer, offset, asked)
                 codes.add(answer[1])
         if errors.UnknownTopicOrPartitionError.errno in codes:
-            # A fetch goes by name, so the next could read a new topic at the old one's offset.
-            with contextlib.suppress(RefusalError):  # if it lasts, readiness says so
-                await self._cluster.refresh()
+            await self._check_topics()
         # The broker fills its answer in the order asked, so the first partition takes turns.
         self._readers[:] = self._readers[1:] + self._readers[:1]
         is_behind = any(reader.is_behind() for reader, _ in asking.values())
         return 0 if is_behind and not any(codes) else REST_SECONDS
+
+    async def _check_topics(self) -> None:
+        """A fetch goes by name, so the next could read a new topic at the old one's offset."""
+        with contextlib.suppress(RefusalError):  # if it lasts, readiness says so
+            await self._cluster.refresh()
